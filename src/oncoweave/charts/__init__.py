@@ -1,0 +1,1 @@
+"""Chart builders that know no analysis."""

@@ -1,0 +1,1 @@
+"""The cohort: its layers, samples, clinical data and store."""

@@ -1,0 +1,38 @@
+"""Errors that a user can act on. Each message names the place and the remedy."""
+
+from collections.abc import Iterable
+
+
+class OncoweaveError(Exception):
+    """Base of every refusal."""
+
+
+class InputError(OncoweaveError):
+    """A file or table cannot be read as what it was given as."""
+
+
+class OptionError(OncoweaveError):
+    """An option is unknown, or its value is not allowed."""
+
+
+class ScaleError(OncoweaveError):
+    """A layer's scale is in doubt, or is not one that the method can use."""
+
+
+class TooLittleDataError(OncoweaveError):
+    """There are too few patients, events or features for a sound answer."""
+
+
+class StoreError(OncoweaveError):
+    """A cohort store, model file or results folder is damaged or too new."""
+
+
+class OutputError(OncoweaveError):
+    """Writing would fail, or would replace something that must be kept."""
+
+
+def some(names: Iterable[object], limit: int = 3) -> str:
+    """The first few names, for a message."""
+    listed = [str(name) for name in names]
+    rest = f" and {len(listed) - limit:,} more" if len(listed) > limit else ""
+    return ", ".join(listed[:limit]) + rest

@@ -1,0 +1,1 @@
+"""Steps between a stored layer and an analysis, which models repeat on new samples."""

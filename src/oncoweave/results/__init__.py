@@ -1,0 +1,1 @@
+"""Results, model files, provenance and the results folder."""

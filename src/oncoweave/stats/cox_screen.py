@@ -1,0 +1,209 @@
+"""One Cox model for each feature, with Efron's ties.
+
+Features sit side by side in tiles, so that the processor fits several with each instruction. Each lane
+stops on its own, so a feature's result does not depend on its neighbours.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from oncoweave.stats.arrays import Floats, row_moments
+from oncoweave.stats.cox import Estimates, fit_cox
+from oncoweave.stats.jit import inlined, kernel, leaf_kernel, vector_exp
+from oncoweave.stats.survival import RiskSets, Survival
+
+_LANES = 64
+_MAX_STEPS = 30
+_MAX_STEP = 3.0
+_NO_INFORMATION = 1e-9
+# The size of the last step. The error left in z is of the order of its square.
+_EXACT = 2e-5
+_FOR_RANKING = 1e-2
+
+# Offsets into one work array. With constant offsets the compiler needs no checks for overlap.
+_BETA, _SCORE, _INFORMATION, _SKEW, _AT_RISK = (row * _LANES for row in range(5))
+_TIED = _AT_RISK + 4 * _LANES
+_TIES = _TIED + 4 * _LANES
+_WORK = _TIES + _LANES
+
+
+def cox_screen(values: Floats, outcome: Survival, covariates: Floats | None = None) -> Estimates:
+    """Fit each row of `values` (features x patients), beside `covariates` (terms x patients) if given.
+
+    A patient with a gap is left out of that feature's model. A feature is NaN if it is constant or its
+    likelihood has no maximum.
+    """
+    if covariates is not None and len(covariates):
+        return _screen_adjusted(values, outcome, covariates)
+    coefficient, se = _screen(values, [outcome.risk_sets], _EXACT)
+    return Estimates(coefficient[0], se[0])
+
+
+def screen_subsets(values: Floats, subsets: Sequence[RiskSets]) -> Floats:
+    """Wald z (subsets x features) in each subset of patients, to about three digits: enough to rank by."""
+    return Estimates(*_screen(values, subsets, _FOR_RANKING)).z
+
+
+def _screen_adjusted(values: Floats, outcome: Survival, covariates: Floats) -> Estimates:
+    coefficient, se = np.full((2, len(values)), np.nan)
+    for feature in np.flatnonzero(row_moments(values)[1] > 0):
+        seen = ~np.isnan(values[feature])
+        # Last, so that a feature which only repeats the covariates is the term that drops out.
+        terms = np.vstack([covariates, values[feature]])
+        fit = fit_cox(terms, outcome) if seen.all() else fit_cox(terms[:, seen], outcome[seen])
+        coefficient[feature], se[feature] = fit.coefficient[-1], fit.se[-1]
+    return Estimates(coefficient, se)
+
+
+def _screen(values: Floats, subsets: Sequence[RiskSets], tolerance: float) -> tuple[Floats, Floats]:
+    features, patients = values.shape
+    values = np.require(values, np.float64, ["C", "W"])
+    fits = np.empty((len(subsets), -(-features // _LANES), 2, _LANES))
+    tile, scale, work = _aligned(patients * _LANES).reshape(-1, _LANES), np.empty(_LANES), _aligned(_WORK)
+    for number, start in enumerate(range(0, features, _LANES)):
+        _fill_tile(values[start : start + _LANES], tile, scale)
+        for subset, sets in enumerate(subsets):
+            _fit_tile(tile, scale, sets, tolerance, work, fits[subset, number])
+    coefficient, se = np.moveaxis(fits, 2, 0).reshape(2, len(subsets), fits.shape[1] * _LANES)
+    return coefficient[:, :features], se[:, :features]
+
+
+def _aligned(size: int) -> Floats:
+    """An empty array that starts on a cache line, so that no vector load straddles two."""
+    padded = np.empty(size + 8)
+    start = -padded.ctypes.data % 64 // 8
+    return padded[start : start + size]
+
+
+@kernel
+def _fill_tile(values: Floats, tile: Floats, scale: Floats) -> None:
+    """Transpose into `tile` and standardise, writing 1 / SD to `scale`. Spare lanes are left constant."""
+    features, patients = values.shape
+    origin, count, total, squares = np.zeros(_LANES), np.zeros(_LANES), np.zeros(_LANES), np.zeros(_LANES)
+    # Measuring from a value of the row makes a constant row exactly 0.
+    for lane in range(features):
+        for i in range(patients):
+            origin[lane] = values[lane, i]
+            if not np.isnan(origin[lane]):
+                break
+    if features < _LANES:
+        tile[:] = 0.0
+    for start in range(0, features, 8):
+        for i in range(patients):
+            for lane in range(np.uint64(start), np.uint64(min(start + 8, features))):
+                tile[i, lane] = values[lane, i] - origin[lane]
+    for i in range(patients):
+        for lane in range(_LANES):
+            seen = tile[i, lane] == tile[i, lane]
+            x = tile[i, lane] if seen else 0.0
+            count[lane] += 1.0 if seen else 0.0
+            total[lane] += x
+            squares[lane] += x * x
+    for lane in range(_LANES):
+        origin[lane] = total[lane] / count[lane]
+        variance = squares[lane] / count[lane] - origin[lane] ** 2
+        scale[lane] = 1.0 / np.sqrt(variance) if variance > 0 else 0.0
+    for i in range(patients):
+        for lane in range(_LANES):
+            tile[i, lane] = (tile[i, lane] - origin[lane]) * scale[lane]
+
+
+@inlined
+def _add_patient(work: Floats, sums: int, tile: Floats, i: int, at_zero: bool) -> None:
+    """Add the patient's hazard times 1, x, x^2 and x^3 to the four rows from `sums`."""
+    for lane in range(_LANES):
+        seen = tile[i, lane] == tile[i, lane]
+        x = tile[i, lane] if seen else 0.0
+        term = 1.0 if seen else 0.0
+        if not at_zero:
+            term *= vector_exp(work[_BETA + lane] * x)
+        work[sums + lane] += term
+        work[sums + _LANES + lane] += term * x
+        work[sums + 2 * _LANES + lane] += term * x * x
+        work[sums + 3 * _LANES + lane] += term * x * x * x
+
+
+@inlined
+def _add_event(work: Floats, lane: int, gone: float, counts: bool) -> None:
+    """Add the moments of x over the risk set, less the share `gone` of its tied events."""
+    inverse = 1.0 / (work[_AT_RISK + lane] - gone * work[_TIED + lane])
+    mean = (work[_AT_RISK + _LANES + lane] - gone * work[_TIED + _LANES + lane]) * inverse
+    second = (work[_AT_RISK + 2 * _LANES + lane] - gone * work[_TIED + 2 * _LANES + lane]) * inverse
+    third = (work[_AT_RISK + 3 * _LANES + lane] - gone * work[_TIED + 3 * _LANES + lane]) * inverse
+    variance = second - mean * mean
+    work[_SCORE + lane] -= mean if counts else 0.0
+    work[_INFORMATION + lane] += variance if counts else 0.0
+    work[_SKEW + lane] += third - mean * (second + 2.0 * variance) if counts else 0.0
+
+
+@inlined
+def _add_events(work: Floats, tile: Floats, sets: RiskSets, t: int, at_zero: bool) -> None:
+    ties = sets.stop[t] - sets.first_event[t]
+    if ties == 1:
+        i = sets.order[sets.first_event[t]]
+        for lane in range(_LANES):
+            seen = tile[i, lane] == tile[i, lane]
+            work[_SCORE + lane] += tile[i, lane] if seen else 0.0
+            _add_event(work, lane, 0.0, seen)
+        return
+    for cell in range(_TIED, _WORK):
+        work[cell] = 0.0
+    for position in range(sets.first_event[t], sets.stop[t]):
+        i = sets.order[position]
+        _add_patient(work, _TIED, tile, i, at_zero)
+        for lane in range(_LANES):
+            seen = tile[i, lane] == tile[i, lane]
+            work[_SCORE + lane] += tile[i, lane] if seen else 0.0
+            work[_TIES + lane] += 1.0 if seen else 0.0
+    for tie in range(ties):
+        for lane in range(_LANES):
+            _add_event(work, lane, tie / work[_TIES + lane], tie < work[_TIES + lane])
+
+
+@leaf_kernel
+def _derivatives(tile: Floats, sets: RiskSets, work: Floats, at_zero: bool) -> None:
+    """The first three derivatives of each lane's log likelihood at its beta."""
+    for cell in range(_SCORE, _WORK):
+        work[cell] = 0.0
+    for t in range(len(sets.stop)):
+        if sets.opens[t]:
+            for cell in range(_AT_RISK, _TIED):
+                work[cell] = 0.0
+        for position in range(sets.first[t], sets.stop[t]):
+            _add_patient(work, _AT_RISK, tile, sets.order[position], at_zero)
+        _add_events(work, tile, sets, t, at_zero)
+
+
+@kernel
+def _fit_tile(
+    tile: Floats, scale: Floats, sets: RiskSets, tolerance: float, work: Floats, fits: Floats
+) -> None:
+    """Halley's method in each lane. The score falls as beta rises, so its sign brackets the root."""
+    work[:] = 0.0
+    running = np.ones(_LANES)
+    low, high = np.full(_LANES, -np.inf), np.full(_LANES, np.inf)
+    fits[:] = np.nan
+    for attempt in range(_MAX_STEPS):
+        _derivatives(tile, sets, work, attempt == 0)
+        unfinished = 0
+        for lane in range(_LANES):
+            beta, score = work[_BETA + lane], work[_SCORE + lane]
+            information, skew = work[_INFORMATION + lane], work[_SKEW + lane]
+            flat = not information > _NO_INFORMATION
+            if not running[lane] or (flat and (attempt == 0 or abs(score) < 1e-6)):
+                running[lane] = 0.0
+                continue
+            step = score / information / min(max(1.0 + 0.5 * score * skew / information**2, 0.5), 4.0)
+            step = np.copysign(_MAX_STEP, score) if flat else step
+            if abs(step) < tolerance:
+                running[lane] = 0.0
+                fits[0, lane] = (beta + step) * scale[lane]
+                fits[1, lane] = scale[lane] / np.sqrt(information * np.exp(skew * step / information))
+                continue
+            low[lane], high[lane] = (beta, high[lane]) if step > 0 else (low[lane], beta)
+            beta += min(max(step, -_MAX_STEP), _MAX_STEP)
+            work[_BETA + lane] = beta if low[lane] < beta < high[lane] else 0.5 * (low[lane] + high[lane])
+            unfinished += 1
+        if not unfinished:
+            break

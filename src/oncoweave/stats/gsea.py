@@ -1,0 +1,98 @@
+"""Preranked gene set enrichment (Subramanian et al. 2005), against shuffled gene labels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from oncoweave.stats.arrays import Floats, Ints, divide
+from oncoweave.stats.jit import kernel
+from oncoweave.stats.multiple_testing import benjamini_hochberg
+
+
+@dataclass(frozen=True)
+class Enrichment:
+    """One entry for each set. `leading_edge` indexes the statistic, most extreme first."""
+
+    es: Floats
+    nes: Floats
+    p: Floats
+    q: Floats
+    family_wise_p: Floats
+    leading_edge: list[Ints]
+
+
+def gsea(
+    statistic: Floats, sets: Sequence[Ints], rng: np.random.Generator, *, permutations: int = 2000
+) -> Enrichment:
+    """Test each set (distinct indices into `statistic`, not all of them). Ties keep their input order.
+
+    Each shuffle is applied to all sets at once, so the family-wise p allows for their overlap.
+    """
+    order = np.argsort(-statistic, kind="stable")
+    weight = np.abs(statistic[order])
+    bounds = np.cumsum([0, *map(len, sets)])
+    members = np.concatenate(sets)
+    by_gene = np.argsort(members, kind="stable")
+    set_of = np.repeat(np.arange(len(sets)), np.diff(bounds))[by_gene]
+    gene_bounds = np.searchsorted(members[by_gene], np.arange(len(statistic) + 1))
+
+    def walk(genes: Ints) -> tuple[Floats, Ints, Ints]:
+        positions = _positions(genes, gene_bounds, set_of, bounds)
+        return (*_scores(weight, positions, bounds), positions)
+
+    es, peaks, positions = walk(order)
+    null = np.array([walk(rng.permutation(len(statistic)))[0] for _ in range(permutations)])
+    up, down = null >= 0, null <= 0
+    up_mean = divide((null * up).sum(axis=0), up.sum(axis=0))
+    down_mean = divide(-(null * down).sum(axis=0), down.sum(axis=0))
+    nes = divide(es, np.where(es >= 0, up_mean, down_mean))
+    as_extreme = np.where(es >= 0, null >= es, null <= es).sum(axis=0)
+    p = np.minimum((1 + as_extreme) / (1 + np.where(es >= 0, up, down).sum(axis=0)), 1)
+    largest = np.nan_to_num(divide(np.abs(null), np.where(up, up_mean, down_mean))).max(axis=1)
+    family_wise = (1 + (largest[:, None] >= np.abs(nes)).sum(axis=0)) / (1 + permutations)
+    edges = [
+        order[positions[start : peak + 1] if score >= 0 else positions[peak:stop][::-1]]
+        for score, peak, start, stop in zip(es, peaks, bounds[:-1], bounds[1:], strict=True)
+    ]
+    family_wise = np.where(np.isnan(nes), np.nan, np.maximum(family_wise, p))
+    return Enrichment(es, nes, p, benjamini_hochberg(p), family_wise, edges)
+
+
+@kernel
+def _positions(genes: Ints, gene_bounds: Ints, set_of: Ints, bounds: Ints) -> Ints:
+    """Each set's places in the ranking `genes`, ascending, without a sort."""
+    positions = np.empty(len(set_of), dtype=np.int64)
+    cursor = bounds.copy()
+    for place in range(len(genes)):
+        for link in range(gene_bounds[genes[place]], gene_bounds[genes[place] + 1]):
+            positions[cursor[set_of[link]]] = place
+            cursor[set_of[link]] += 1
+    return positions
+
+
+@kernel
+def _scores(weight: Floats, positions: Ints, bounds: Ints) -> tuple[Floats, Ints]:
+    """The running sum's furthest point from zero, and the member at which it falls."""
+    scores, peaks = np.zeros(len(bounds) - 1), np.zeros(len(bounds) - 1, dtype=np.int64)
+    for number in range(len(scores)):
+        start, stop = bounds[number], bounds[number + 1]
+        total = 0.0
+        for member in range(start, stop):
+            total += weight[positions[member]]
+        miss = 1.0 / (len(weight) - (stop - start))
+        hits, top, bottom, top_at, bottom_at = 0.0, -np.inf, np.inf, start, start
+        for member in range(start, stop):
+            misses = (positions[member] - (member - start)) * miss
+            if hits - misses < bottom:
+                bottom, bottom_at = hits - misses, member
+            hits += weight[positions[member]] / total if total > 0 else 1.0 / (stop - start)
+            if hits - misses > top:
+                top, top_at = hits - misses, member
+        if top > -bottom:
+            scores[number], peaks[number] = top, top_at
+        elif top < -bottom:
+            scores[number], peaks[number] = bottom, bottom_at
+        else:
+            peaks[number] = start - 1
+    return scores, peaks

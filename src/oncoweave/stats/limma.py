@@ -1,0 +1,93 @@
+"""Linear models for each feature, with Smyth's (2004) moderated t.
+
+`fit_linear` takes any block of features; `moderate` then shares information across all of them.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import digamma, polygamma, stdtr
+
+from oncoweave.stats.arrays import Floats, divide, row_moments
+
+
+@dataclass(frozen=True)
+class LinearFits:
+    """Coefficients (features x terms) and, for the last term, the SE at a residual variance of 1."""
+
+    coefficients: Floats
+    unscaled_se: Floats
+    variance: Floats
+    df: Floats
+    mean: Floats
+
+    @staticmethod
+    def join(blocks: Sequence["LinearFits"]) -> "LinearFits":
+        columns = zip(*(vars(block).values() for block in blocks), strict=True)
+        return LinearFits(*(np.concatenate(column) for column in columns))
+
+
+@dataclass(frozen=True)
+class ModeratedTests:
+    """Tests of the design's last term, and the prior on variances that they used."""
+
+    effect: Floats
+    t: Floats
+    p: Floats
+    prior_variance: float
+    prior_df: float
+
+
+def fit_linear(values: Floats, design: Floats, weights: Floats | None = None) -> LinearFits:
+    """Least squares of each row of `values` on `design` (samples x terms). Gaps are left out.
+
+    Where gaps leave the last term undetermined, it is NaN.
+    """
+    seen = ~np.isnan(values)
+    observed = np.where(seen, values, 0.0)
+    weight = seen * (1.0 if weights is None else np.where(seen, weights, 0.0))
+    samples, terms = design.shape
+    products = (design[:, :, None] * design[:, None, :]).reshape(samples, -1)
+    normal = (weight @ products).reshape(-1, terms, terms)
+    strengths, directions = np.linalg.eigh(normal)
+    kept = strengths > 1e-12 * strengths[:, -1:]
+    inverse = (directions * (kept / np.where(kept, strengths, 1.0))[:, None, :]) @ directions.mT
+    coefficients = (inverse @ ((weight * observed) @ design)[:, :, None])[:, :, 0]
+    residuals = observed - coefficients @ design.T
+    df = (seen.sum(axis=1) - kept.sum(axis=1)).astype(np.float64)
+    undetermined = (directions[:, -1, :] ** 2 * ~kept).sum(axis=1) > 1e-8
+    coefficients[undetermined, -1] = np.nan
+    variance = divide((weight * residuals**2).sum(axis=1), df)
+    unscaled_se = np.where(undetermined, np.nan, np.sqrt(inverse[:, -1, -1]))
+    return LinearFits(coefficients, unscaled_se, variance, df, row_moments(values)[0])
+
+
+def moderate(fits: LinearFits) -> ModeratedTests:
+    """Shrink each variance towards a prior fitted to them all, and test the last term."""
+    informative = fits.df > 0
+    prior_variance, prior_df = _fit_prior(fits.variance[informative], fits.df[informative])
+    if np.isinf(prior_df):
+        posterior = np.full(len(fits.df), prior_variance)
+    else:
+        own = np.where(informative, fits.df * fits.variance, 0.0)
+        posterior = divide(prior_df * prior_variance + own, prior_df + fits.df)
+    effect = fits.coefficients[:, -1]
+    t = divide(effect, fits.unscaled_se * np.sqrt(posterior))
+    df = np.minimum(fits.df + prior_df, fits.df.sum())
+    return ModeratedTests(effect, t, np.asarray(2 * stdtr(df, -np.abs(t))), prior_variance, prior_df)
+
+
+def _fit_prior(variance: Floats, df: Floats) -> tuple[float, float]:
+    """Match the first two moments of the log variances to a scaled F distribution."""
+    if len(variance) < 2:
+        return 0.0, 0.0
+    # A constant feature has no log variance; limma floors it in the same way.
+    variance = np.maximum(variance, 1e-5 * (np.median(variance) or 1.0))
+    logs = np.log(variance) - digamma(df / 2) + np.log(df / 2)
+    excess = logs.var(ddof=1) - polygamma(1, df / 2).mean()
+    if excess <= 1e-12:
+        return float(variance.mean()), np.inf
+    half_df = np.exp(brentq(lambda log: float(polygamma(1, np.exp(log))) - excess, -20, 30, xtol=1e-14))
+    return float(np.exp(logs.mean() + digamma(half_df) - np.log(half_df))), float(2 * half_df)

@@ -1,0 +1,36 @@
+"""Inference from figures measured on overlapping train-test splits."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+from oncoweave.stats.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Interval:
+    """An estimate, its 95% limits, and the one-sided p that it is no better than chance."""
+
+    estimate: float
+    low: float
+    high: float
+    p: float
+
+
+def corrected_mean(
+    values: Floats, *, test_share: float, chance: float, limits: tuple[float, float] = (-np.inf, np.inf)
+) -> Interval:
+    """The mean over splits, by Nadeau and Bengio's (2003) corrected resampled t.
+
+    Splits share patients, so the variance of their mean is `(1 / splits + test / train)` times their
+    variance, not `1 / splits` times. Splits that gave NaN are passed over.
+    """
+    values = values[~np.isnan(values)]
+    if len(values) < 2:
+        return Interval(float(values[0]) if len(values) else np.nan, np.nan, np.nan, np.nan)
+    mean, df = float(values.mean()), len(values) - 1
+    se = float(np.sqrt(values.var(ddof=1) * (1 / len(values) + test_share / (1 - test_share))))
+    margin = float(stdtrit(df, 0.975)) * se
+    p = float(stdtr(df, (chance - mean) / se)) if se > 0 else float(mean <= chance)
+    return Interval(mean, max(mean - margin, limits[0]), min(mean + margin, limits[1]), p)

@@ -1,0 +1,53 @@
+"""Single-sample gene set enrichment (Barbie et al. 2009)."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from oncoweave.stats.arrays import Floats, Ints
+from oncoweave.stats.jit import kernel
+
+
+def ssgsea(values: Floats, sets: Sequence[Ints]) -> Floats:
+    """Scores (sets x samples) of `values` (genes x samples), not rescaled across samples.
+
+    As in GSVA 1.46, a gene's weight is the fourth root of its mean rank rounded down, and genes that then
+    tie are walked in row order. A sample's gaps are left out of its ranking.
+    """
+    members, bounds = np.concatenate(sets), np.cumsum([0, *map(len, sets)])
+    roots = np.arange(len(values) + 1) ** 0.25
+    samples = np.require(values.T, np.float64, ["C", "W"])
+    return np.array([_score(row, np.argsort(row), roots, members, bounds) for row in samples]).T
+
+
+@kernel
+def _score(values: Floats, ascending: Ints, roots: Floats, members: Ints, bounds: Ints) -> Floats:
+    """The running sum's total is the set's weighted mean height less the other genes' mean height."""
+    genes = len(values)
+    while genes and np.isnan(values[ascending[genes - 1]]):
+        genes -= 1
+    rank, height = np.zeros(len(values), dtype=np.int64), np.zeros(len(values), dtype=np.int64)
+    next_height = np.zeros(genes + 1, dtype=np.int64)
+    start = 0
+    for stop in range(1, genes + 1):
+        if stop == genes or values[ascending[stop]] != values[ascending[start]]:
+            shared = (start + 1 + stop) // 2
+            for place in range(start, stop):
+                rank[ascending[place]] = shared
+            next_height[shared] = stop
+            start = stop
+    for gene in range(len(values)):
+        if rank[gene]:
+            height[gene] = next_height[rank[gene]]
+            next_height[rank[gene]] -= 1
+    scores = np.full(len(bounds) - 1, np.nan)
+    for number in range(len(scores)):
+        size, weight, weighted, plain = 0, 0.0, 0.0, 0.0
+        for gene in members[bounds[number] : bounds[number + 1]]:
+            size += 1 if rank[gene] else 0
+            weight += roots[rank[gene]]
+            weighted += roots[rank[gene]] * height[gene]
+            plain += height[gene]
+        if 0 < size < genes:
+            scores[number] = weighted / weight - (genes * (genes + 1) / 2 - plain) / (genes - size)
+    return scores

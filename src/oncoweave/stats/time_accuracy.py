@@ -1,0 +1,40 @@
+"""How well a risk score predicts who has had the event by a given time."""
+
+import numpy as np
+
+from oncoweave.stats.arrays import Floats
+from oncoweave.stats.kaplan_meier import kaplan_meier
+from oncoweave.stats.survival import Survival
+
+
+def time_dependent_auc(risk: Floats, outcome: Survival, horizons: Floats) -> Floats:
+    """Uno's (2007) AUC for events by each horizon against patients followed beyond it, within strata.
+
+    Each event is weighted by the inverse chance of being uncensored just before it. NaN without pairs.
+    """
+    agreeing, pairs = np.zeros((2, len(horizons)))
+    for stratum in np.unique(outcome.strata):
+        inside = outcome.strata == stratum
+        part, score = outcome[inside], risk[inside]
+        curve = kaplan_meier(part)
+        # Where times tie, events come before censoring.
+        uncensored = np.cumprod(1 - curve.censored / np.maximum(curve.at_risk - curve.events, 1))
+        weight = 1 / np.append(1.0, uncensored)[np.searchsorted(curve.time, part.time)]
+        for number, horizon in enumerate(horizons):
+            cases, controls = part.event & (part.time <= horizon), np.sort(score[part.time > horizon])
+            below = np.searchsorted(controls, score[cases]) + np.searchsorted(controls, score[cases], "right")
+            agreeing[number] += weight[cases] @ below / 2
+            pairs[number] += weight[cases].sum() * len(controls)
+    return np.asarray(agreeing / np.where(pairs > 0, pairs, np.nan))
+
+
+def baseline_hazard(risk: Floats, outcome: Survival, horizon: float, strata: int) -> Floats:
+    """Breslow's cumulative hazard by `horizon` at a risk of 0, for each of `strata`; NaN if unseen."""
+    baseline = np.full(strata, np.nan)
+    for stratum in np.unique(outcome.strata):
+        inside = np.flatnonzero(outcome.strata == stratum)
+        inside = inside[np.argsort(outcome.time[inside], kind="stable")]
+        time = outcome.time[inside]
+        at_risk = np.cumsum(np.exp(risk[inside])[::-1])[::-1][np.searchsorted(time, time)]
+        baseline[stratum] = np.sum(1 / at_risk[outcome.event[inside] & (time <= horizon)])
+    return baseline

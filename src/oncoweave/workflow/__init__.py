@@ -1,0 +1,1 @@
+"""What spans the analyses: their list, and scoring with any model."""

@@ -1,0 +1,32 @@
+# Builds the shipped gene table. Needs Debian's r-bioc-org.hs.eg.db and r-bioc-tcgabiolinksgui.data.
+# Run from the project root: Rscript tools/build_genes.R
+suppressMessages(library(org.Hs.eg.db))
+data("gencode.v36.annotation.genes", package = "TCGAbiolinksGUI.data")
+gencode <- as.data.frame(gencode.v36.annotation.genes)
+
+genes <- suppressMessages(select(org.Hs.eg.db, keys(org.Hs.eg.db), c("SYMBOL", "GENETYPE")))
+genes <- genes[genes$GENETYPE != "biological-region", ]
+
+links <- toTable(org.Hs.egENSEMBL)
+extra <- data.frame(gene_id = genes$ENTREZID[match(gencode$gene_name, genes$SYMBOL)],
+                    ensembl_id = sub("\\..*", "", gencode$gene_id))
+extra <- unique(extra[!is.na(extra$gene_id), ])
+# An Ensembl id linked to several genes goes to the one that GENCODE names; the rest stay ambiguous.
+shared <- links$ensembl_id[duplicated(links$ensembl_id)]
+links <- links[!(links$ensembl_id %in% intersect(shared, extra$ensembl_id)), ]
+links <- rbind(links, extra[!(extra$ensembl_id %in% links$ensembl_id), ])
+
+aliases <- toTable(org.Hs.egALIAS2EG)
+aliases <- aliases[aliases$alias_symbol != genes$SYMBOL[match(aliases$gene_id, genes$ENTREZID)], ]
+
+joined <- function(values, ids) {
+  text <- tapply(values, ids, function(x) paste(sort(unique(x), method = "radix"), collapse = "|"))
+  ifelse(is.na(text[genes$ENTREZID]), "", text[genes$ENTREZID])
+}
+table <- data.frame(symbol = genes$SYMBOL, entrez = genes$ENTREZID,
+                    ensembl = joined(links$ensembl_id, links$gene_id),
+                    aliases = joined(aliases$alias_symbol, aliases$gene_id),
+                    coding = as.integer(genes$GENETYPE == "protein-coding"))
+table <- table[order(table$symbol, as.numeric(table$entrez), method = "radix"), ]
+write.table(table, gzfile("src/oncoweave/reference/tables/genes.tsv.gz", compression = 9),
+            sep = "\t", quote = FALSE, row.names = FALSE)
