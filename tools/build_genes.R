@@ -1,7 +1,8 @@
 # Builds the shipped gene table. Needs Debian's r-bioc-org.hs.eg.db and r-bioc-tcgabiolinksgui.data.
 # Run from the project root: Rscript tools/build_genes.R
 suppressMessages(library(org.Hs.eg.db))
-data("gencode.v36.annotation.genes", package = "TCGAbiolinksGUI.data")
+data("gencode.v36.annotation.genes", "gene.location.hg19", "gene.location.hg38",
+     package = "TCGAbiolinksGUI.data")
 gencode <- as.data.frame(gencode.v36.annotation.genes)
 
 genes <- suppressMessages(select(org.Hs.eg.db, keys(org.Hs.eg.db), c("SYMBOL", "GENETYPE")))
@@ -18,6 +19,12 @@ links <- rbind(links, extra[!(extra$ensembl_id %in% links$ensembl_id), ])
 
 aliases <- toTable(org.Hs.egALIAS2EG)
 aliases <- aliases[aliases$alias_symbol != genes$SYMBOL[match(aliases$gene_id, genes$ENTREZID)], ]
+# An alias of several genes goes to the one whose symbol it was in an earlier annotation.
+former <- rbind(gene.location.hg19, gene.location.hg38)
+former <- c(paste(toupper(former$external_gene_name), former$entrezgene_id),
+            paste(toupper(gencode$gene_name), links$gene_id[match(sub("\\..*", "", gencode$gene_id), links$ensembl_id)]))
+was_symbol <- paste(toupper(aliases$alias_symbol), aliases$gene_id) %in% former
+aliases <- aliases[was_symbol | !(toupper(aliases$alias_symbol) %in% toupper(aliases$alias_symbol[was_symbol])), ]
 
 joined <- function(values, ids) {
   text <- tapply(values, ids, function(x) paste(sort(unique(x), method = "radix"), collapse = "|"))

@@ -1,0 +1,47 @@
+"""Cancer multi-omics analyses with held-out validation by default.
+
+Names are imported when first used, so that the command line starts quickly.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from oncoweave.errors import OncoweaveError
+from oncoweave.version import VERSION as __version__  # noqa: N811
+
+if TYPE_CHECKING:
+    from oncoweave.cohort.cohort import Cohort as Cohort
+    from oncoweave.cohort.simulate import simulate as simulate
+    from oncoweave.io.demo import demo_cohort as demo_cohort
+    from oncoweave.io.read import read as read
+    from oncoweave.results.result import Result as Result
+    from oncoweave.workflow.predict import load_model as load_model
+    from oncoweave.workflow.predict import predict as predict
+
+__all__ = ["OncoweaveError", "__version__"]
+
+_HOMES = {
+    "Cohort": "cohort.cohort",
+    "Result": "results.result",
+    "demo_cohort": "io.demo",
+    "load_model": "workflow.predict",
+    "predict": "workflow.predict",
+    "read": "io.read",
+    "simulate": "cohort.simulate",
+}
+
+
+def _analyses() -> list[str]:
+    return list(import_module("oncoweave.workflow.analyses").ANALYSES)
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(f"oncoweave.{_HOMES[name]}"), name)
+    if not name.startswith("_") and name in _analyses():
+        return import_module("oncoweave.workflow.analyse").FUNCTIONS[name]
+    raise AttributeError(f"module 'oncoweave' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted([*__all__, *_HOMES, *_analyses()])

@@ -1,0 +1,3 @@
+from oncoweave.cli.main import main
+
+main()

@@ -1,0 +1,12 @@
+"""Prognostic genes, risk scores and pathways, after Xu et al. 2016."""
+
+from oncoweave.analyses.prognosis.options import PrognosisOptions
+from oncoweave.engine.analysis import Analysis
+
+ANALYSIS = Analysis(
+    name="prognosis",
+    question="Which genes and pathways predict survival, and do they add to the clinic?",
+    options=PrognosisOptions,
+    run=f"{__name__}.run:run",
+    model=f"{__name__}.model:PrognosisModel",
+)

@@ -1,0 +1,248 @@
+"""The sections of the prognosis page that describe the risk groups."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from oncoweave.analyses.prognosis.modelling import Modelling
+from oncoweave.analyses.prognosis.risk_groups import STAGES, Description
+from oncoweave.analyses.prognosis.study import Study
+from oncoweave.analyses.prognosis.words import features_noun
+from oncoweave.charts.base import BLUE, GREEN, GREY, INK, ORANGE, WIDTH
+from oncoweave.charts.distributions import box_plots, scatter, volcano
+from oncoweave.charts.estimates import bars, forest
+from oncoweave.charts.heat_maps import MAX_COLUMNS, Track, heat_map
+from oncoweave.charts.survival import ranked_patients, survival_curves
+from oncoweave.prepare.normalise import analysis_scale
+from oncoweave.prepare.pathways import PathwayScores
+from oncoweave.report.page import Figure, Listing, Section
+from oncoweave.report.wording import p_value, set_title
+from oncoweave.stats.arrays import Floats
+
+MODEL_COLOURS = {"molecular": BLUE, "clinical": ORANGE, "combined": GREEN}
+_RISK_COLOURS = {"High risk": ORANGE, "Low risk": BLUE}
+_INTRODUCTIONS = {
+    "held-out": "Each patient is scored only by models that never saw them. High risk is above the median.",
+    "test": "The 20% of patients that the score was not fitted on.",
+    "training": "The patients that the score was fitted on. Noise would separate them too: this is no validation.",
+}
+
+
+def time_title(study: Study) -> str:
+    return "Years" if study.in_years else "Time, as recorded"
+
+
+def group_sections(modelling: Modelling, tables: Mapping[str, pd.DataFrame]) -> list[Section]:
+    sections = []
+    for found in modelling.descriptions:
+        parts = [_survival(found, tables["patients"])]
+        parts += [] if found.differential is None else [_differences(found, found.differential)]
+        if found.pathways is not None and found.pathway_scores:
+            parts.append(_pathways(found, found.pathways, found.pathway_scores))
+        for section in parts if found.part.name != "held-out" else []:
+            section.title += f": {found.part.name} part"
+            for figure in section.figures:
+                figure.name += f"-{found.part.name}"
+        sections += parts
+    return sections
+
+
+def _tracks(found: Description) -> dict[str, Track]:
+    patients = found.study.selection.table["patient"]
+    return {
+        "Risk group": (pd.Series(np.where(found.part.high, *_RISK_COLOURS), patients), _RISK_COLOURS),
+        "Status": (
+            pd.Series(np.where(found.study.outcome.event, "Event", "Censored"), patients),
+            {"Event": INK, "Censored": "#DFE4E8"},
+        ),
+    }
+
+
+def signature_map(modelling: Modelling) -> Figure:
+    found = modelling.descriptions[0]
+    order = np.argsort(found.part.risk, kind="stable")
+    weights = modelling.final.scores[modelling.study.options.score].weights
+    values = modelling.signature_values.iloc[
+        np.argsort(-np.abs(weights), kind="stable")[:25], found.part.patients[order]
+    ]
+    tracks = {name: (series.iloc[order], colours) for name, (series, colours) in _tracks(found).items()}
+    return Figure(
+        name="signature-map",
+        title=f"The score's {features_noun(modelling.study)}",
+        caption=f"{found.part.name.capitalize()} patients from the lowest to the highest risk; up to 25 of the largest weights.",
+        spec=heat_map(values, tracks, "z-score", cluster_columns=False, width=WIDTH - 60),
+    )
+
+
+def _clinical_panels(found: Description) -> dict[str, dict[str, Floats]]:
+    variables = found.study.variables
+    levels = {
+        "Age": pd.cut(
+            variables["age"], [0, 50, 60, 70, np.inf], right=False, labels=["<50", "50s", "60s", "70+"]
+        ),
+        "Sex": variables["sex"],
+        "Stage": variables["stage"].map(dict(enumerate(STAGES))),
+    }
+    panels = {
+        name: {
+            str(level): scores.to_numpy()
+            for level, scores in pd.Series(found.part.risk).groupby(groups, observed=True)
+        }
+        for name, groups in levels.items()
+    }
+    return {name: boxes for name, boxes in panels.items() if len(boxes) > 1}
+
+
+def _survival(found: Description, patients: pd.DataFrame) -> Section:
+    study, part = found.study, found.part
+    groups = {
+        name: study.outcome[members]
+        for name, members in zip(_RISK_COLOURS, (part.high, ~part.high), strict=True)
+        if members.any()
+    }
+    caveat = " The scores share training patients, so take the C-index as the test, not this p." * (
+        part.name == "held-out"
+    )
+    own = patients[patients["part"] == part.name]
+    figures = [
+        Figure(
+            name="kaplan-meier",
+            title="Outcome by risk group",
+            caption=f"Kaplan-Meier estimates with 95% bands; log-rank {p_value(found.log_rank.p)}.{caveat}",
+            spec=survival_curves(groups, _RISK_COLOURS, time_title(study)),
+        ),
+        Figure(
+            name="ranked-patients",
+            title="Patients ranked by risk",
+            caption="If the score works, events come sooner and more often on the right.",
+            spec=ranked_patients(own, time_title(study)),
+        ),
+    ]
+    if panels := _clinical_panels(found):
+        caption = "Medians, quartiles and whiskers. A score that only follows stage adds nothing to it."
+        figures.append(
+            Figure(
+                name="score-by-clinic",
+                title="The score against the clinic",
+                caption=caption,
+                spec=box_plots(panels, "Risk score"),
+            )
+        )
+    stages = found.by_stage.dropna()
+    if len(stages) > 1:
+        labels = [
+            f"{stage} ({events}/{count})"
+            for stage, events, count in stages[["stage", "events", "patients"]].to_numpy()
+        ]
+        rows = pd.DataFrame(
+            {"label": labels, "estimate": stages["hr"], "low": stages["hr_low"], "high": stages["hr_high"]}
+        )
+        caption = "Events and patients are in brackets. A stage with under three events is not drawn."
+        spec = forest(rows, "Hazard ratio per SD of the score", reference=1, log=True)
+        figures.append(
+            Figure(name="score-by-stage", title="The score within each stage", caption=caption, spec=spec)
+        )
+    headings = {"patient": "Patient", "cancer": "Cancer", "score": "Score", "risk_group": "Risk", "time": time_title(study),
+                "event": "Event", "age": "Age", "sex": "Sex", "stage": "Stage"}  # fmt: skip
+    listing = Listing.of(
+        "patients", "Patients", own.sort_values("score", ascending=False, kind="stable"), headings
+    )
+    within = " Groups are cut within each stratum." * (study.stratified and part.name == "held-out")
+    return Section(
+        title="Risk groups", text=_INTRODUCTIONS[part.name] + within, figures=figures, listings=[listing]
+    )
+
+
+def _differences(found: Description, table: pd.DataFrame) -> Section:
+    noun = features_noun(found.study)
+    logged = analysis_scale(found.study.matrix.layer) in ("abundance", "log-ratio")
+    effect = "log2 fold change" if logged else "Difference"
+    points = table.rename(columns={"feature": "label", "difference": "effect"})[["label", "effect", "p", "q"]]
+    figures = []
+    if found.top_features is not None and points["p"].notna().any():
+        sampled = f" An even sample of {MAX_COLUMNS} patients." * (len(found.study) > MAX_COLUMNS)
+        figures = [
+            Figure(
+                name="group-volcano",
+                title="High against low risk",
+                caption="Moderated t-tests between the groups.",
+                spec=volcano(
+                    points, f"{effect}, high over low risk", up="Up in high risk", down="Down in high risk"
+                ),
+            ),
+            Figure(
+                name="heat-map",
+                title=f"The {noun} that differ most",
+                caption=f"Patients and {noun} are clustered by Ward's method.{sampled}",
+                spec=heat_map(
+                    found.top_features, _tracks(found), "z-score", cluster_columns=True, width=WIDTH - 60
+                ),
+            ),
+        ]
+    headings = {"feature": "Name", "difference": effect, "t": "t", "p": "p", "q": "q (FDR)"}
+    return Section(
+        title="How the groups differ",
+        text=f"The groups were drawn from these same {noun}, so they are bound to differ. This describes the score; it does not validate it.",
+        figures=figures,
+        listings=[Listing.of("differential", "High against low risk", table, headings, limit=2000)],
+    )
+
+
+def _pathways(found: Description, table: pd.DataFrame, scores: PathwayScores) -> Section:
+    named = table.assign(label=table["pathway"].map(set_title))
+    figures = []
+    top = named.dropna(subset="nes")[:15].sort_values("nes", ascending=False)
+    if len(top):
+        levels = {"Family-wise p < 0.05": ORANGE, "FDR < 5% only": BLUE, "Neither": GREY}
+        group = np.select([top["family_wise_p"] < 0.05, top["q"] < 0.05], list(levels)[:2], "Neither")
+        rows = pd.DataFrame({"label": top["label"], "value": top["nes"], "group": group})
+        caption = (
+            "To the right, a pathway's genes are higher in the high-risk group. This describes the score."
+        )
+        figures.append(
+            Figure(
+                name="gsea",
+                title="Pathways that differ between the groups",
+                caption=caption,
+                spec=bars(rows, "Normalised enrichment score", colours=levels),
+            )
+        )
+    top = (
+        named.dropna(subset="hr").sort_values("cox_p", kind="stable")[:15].sort_values("hr", ascending=False)
+    )
+    if len(top):
+        levels = {"FDR < 5%": ORANGE, "FDR 5% or more": GREY}
+        rows = pd.DataFrame({"label": top["label"], "estimate": top["hr"], "low": top["hr_low"], "high": top["hr_high"],
+                             "group": np.where(top["cox_q"] < 0.05, *levels)})  # fmt: skip
+        caption = f"A Cox model on each pathway's {scores.method}. These tests do not use the risk score."
+        spec = forest(rows, "Hazard ratio per SD", reference=1, log=True, colours=levels)
+        figures.append(
+            Figure(name="pathway-hazards", title="Pathways and outcome", caption=caption, spec=spec)
+        )
+    closest = named.dropna(subset="correlation_with_risk").sort_values(
+        "correlation_with_risk", key=abs, kind="stable"
+    )
+    if len(closest):
+        best = closest.iloc[-1]
+        rows = pd.DataFrame({"label": found.study.selection.table["patient"], "x": scores.values.loc[best["pathway"]].to_numpy(),
+                             "y": found.part.risk, "group": np.where(found.part.high, *_RISK_COLOURS)})  # fmt: skip
+        caption = f"Pearson's r = {best['correlation_with_risk']:.2f}" + (
+            ", within strata." if found.study.stratified else "."
+        )
+        spec = scatter(rows, f"{best['label']} ({scores.method})", "Risk score", colours=_RISK_COLOURS)
+        figures.append(
+            Figure(
+                name="pathway-correlation",
+                title="The pathway closest to the score",
+                caption=caption,
+                spec=spec,
+            )
+        )
+    headings = {"label": "Pathway", "size": "Genes", "nes": "NES", "q": "q (FDR)", "family_wise_p": "Family-wise p", "hr": "Hazard ratio",
+                "cox_q": "Cox q", "correlation_with_risk": "r with score", "leading_edge": "Leading genes"}  # fmt: skip
+    return Section(
+        title="Pathways",
+        figures=figures,
+        listings=[Listing.of("pathways", "All pathways", named, headings, limit=2000)],
+    )

@@ -1,0 +1,72 @@
+"""The options of `prognosis`."""
+
+from pathlib import Path
+from typing import Any, ClassVar, Literal
+
+from pydantic import Field, field_validator
+
+from oncoweave.engine.options import AnalysisOptions
+from oncoweave.vocabulary import LayerName, Normalisation
+
+ScoreKind = Literal["lasso", "median-split", "continuous"]
+
+
+class PrognosisOptions(AnalysisOptions):
+    PUBLISHED: ClassVar[dict[str, Any]] = {
+        "score": "median-split",
+        "compare": ("continuous", "lasso"),
+        "single_split": True,
+        "stratify_cancers": False,
+        "clinical_p": 0.05,
+        "min_event_share": 0.1,
+    }
+
+    endpoint: str | None = None
+    """The endpoint, such as OS or PFI. By default OS, or the only one."""
+    layer: LayerName = "expression"
+    """The layer to screen."""
+    normalisation: Normalisation | None = None
+    """For abundances. By default upper-quartile for counts, and log for the rest."""
+    covariates: tuple[str, ...] = ()
+    """Clinical columns that each feature's Cox model is adjusted for, such as age,stage."""
+    strata: tuple[str, ...] = ()
+    """Clinical columns whose levels each get a baseline hazard of their own."""
+    clinical: tuple[str, ...] = ()
+    """Columns for the clinical model besides age, sex, stage and grade. Name only what is known at diagnosis."""
+    clinical_p: float = Field(1, gt=0, le=1)
+    """Keep a clinical variable only if its own p in the training patients is under this."""
+    stratify_cancers: bool = True
+    """When pooling, compare patients only within a cancer type."""
+    screen_only: bool = False
+    """Stop after the screen: fit no model."""
+    score: ScoreKind = "lasso"
+    """The risk score: LASSO Cox, or the paper's top 10 and 10, split at the median or continuous."""
+    compare: tuple[ScoreKind, ...] = ()
+    """Other kinds of score to fit and validate beside it."""
+    single_split: bool = False
+    """Screen and fit on one 80% of the patients, and describe the score in both parts."""
+    splits: int = Field(100, ge=5, le=10_000)
+    """Held-out 80/20 splits."""
+    screen_size: int = Field(50, ge=1, le=1000)
+    """Features that pass from the screen to the LASSO."""
+    random_signatures: int = Field(100, ge=0, le=10_000)
+    """Random signatures of the model's size to compare it with."""
+    min_events: int = Field(20, ge=5)
+    """The fewest events that a model is fitted on."""
+    min_event_share: float = Field(0, ge=0, le=1)
+    """Among several cancers, one is analysed alone only if this share of its patients had the event."""
+    min_detected: float = Field(0.5, ge=0, le=1)
+    """An abundance is tested only if it is above zero in this share of the patients."""
+    gene_sets: Path | None = None
+    """A GMT file of pathways. By default the Hallmark sets."""
+
+    @field_validator("covariates", "strata", "clinical", "compare", mode="before")
+    @classmethod
+    def _split_at_commas(cls, given: Any) -> Any:
+        if not isinstance(given, list | tuple):
+            return given
+        return tuple(dict.fromkeys(part.strip() for item in given for part in str(item).split(",")))
+
+    @property
+    def kinds(self) -> list[ScoreKind]:
+        return list(dict.fromkeys([self.score, *self.compare]))

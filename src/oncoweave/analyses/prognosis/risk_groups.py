@@ -1,0 +1,123 @@
+"""What goes with a risk score: survival within stages, differing features, and pathways."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from oncoweave.analyses.prognosis.study import Study
+from oncoweave.engine.folds import random_stream
+from oncoweave.engine.runner import Runner
+from oncoweave.prepare.design import indicators
+from oncoweave.prepare.differential import differential
+from oncoweave.prepare.normalise import PatientMatrix
+from oncoweave.prepare.pathways import PathwayScores, enrichment_table
+from oncoweave.reference.gene_sets import GeneSets
+from oncoweave.stats.arrays import Bools, Floats, Ints, centre_within, divide, row_moments, standardise
+from oncoweave.stats.cox_screen import cox_screen
+from oncoweave.stats.kaplan_meier import LogRank, log_rank
+from oncoweave.stats.multiple_testing import benjamini_hochberg
+from oncoweave.stats.survival import Survival
+
+STAGES = ("0", "I", "II", "III", "IV")
+_HEAT_MAP_FEATURES = 30
+_FEWEST_IN_A_GROUP = 3
+
+
+@dataclass(frozen=True)
+class Part:
+    """Some patients with a risk score each: all on held-out scores, or one side of a single split."""
+
+    name: str
+    patients: Ints
+    risk: Floats
+    high: Bools
+
+
+@dataclass(frozen=True)
+class Description:
+    part: Part
+    study: Study
+    log_rank: LogRank
+    by_stage: pd.DataFrame
+    differential: pd.DataFrame | None
+    top_features: pd.DataFrame | None
+    """z-scores of the features that differ most, by patient."""
+    pathways: pd.DataFrame | None
+    pathway_scores: PathwayScores | None
+
+
+def above_median(risk: Floats, strata: Ints) -> Bools:
+    return np.asarray(risk > pd.Series(risk).groupby(strata).transform("median"))
+
+
+def describe_part(
+    whole: Study, part: Part, testable: Ints, sets: GeneSets, scores: PathwayScores | None, runner: Runner
+) -> Description:
+    study = whole.take(part.patients)
+    matrix = study.matrix.take_features(testable)
+    table = top = pathways = None
+    if scores is not None:
+        scores = PathwayScores(scores.method, scores.values.iloc[:, part.patients])
+    if min(part.high.sum(), (~part.high).sum()) >= _FEWEST_IN_A_GROUP:
+        table = differential(matrix, np.column_stack([indicators(study.outcome.strata), part.high]), runner)
+        top = z_scores(matrix, list(table["feature"][:_HEAT_MAP_FEATURES]), study)
+    if table is not None and scores is not None:
+        rng = random_stream(study.options.seed, f"gsea {part.name}")
+        pathways = enrichment_table(table["gene"], table["t"], sets, rng)
+        pathways = pathways.merge(
+            _pathway_models(scores, part.risk, study.outcome), on="pathway", how="outer"
+        )
+        pathways = pathways.sort_values("nes", key=abs, ascending=False, kind="stable", ignore_index=True)
+    test = log_rank(study.outcome, part.high.astype(np.int64))
+    return Description(part, study, test, _by_stage(study, part.risk), table, top, pathways, scores)
+
+
+def z_scores(matrix: PatientMatrix, features: list[str], study: Study) -> pd.DataFrame:
+    """Within strata, so that tissue does not drown the pattern."""
+    values = centre_within(matrix.rows(matrix.features.get_indexer(pd.Index(features))), study.outcome.strata)
+    scores = np.where(np.isnan(values), np.nan, standardise(values, *row_moments(values)))
+    return pd.DataFrame(scores, index=features, columns=study.selection.table["patient"])
+
+
+def _by_stage(study: Study, risk: Floats) -> pd.DataFrame:
+    stage = study.variables["stage"].to_numpy()
+    groups = {"All": np.ones(len(study), dtype=bool)}
+    groups |= {
+        f"Stage {name}": stage == number for number, name in enumerate(STAGES) if (stage == number).any()
+    }
+    fit = cox_screen(
+        np.array([np.where(members, risk, np.nan) for members in groups.values()]), study.outcome
+    )
+    ratio, low, high = fit.hazard_ratios(per=float(row_moments(risk[None])[1][0]))
+    table = pd.DataFrame(
+        {
+            "stage": list(groups),
+            "patients": [members.sum() for members in groups.values()],
+            "events": [study.outcome.event[members].sum() for members in groups.values()],
+            "hr": ratio,
+            "hr_low": low,
+            "hr_high": high,
+        }
+    )
+    table.loc[table["events"] < 3, ["hr", "hr_low", "hr_high"]] = np.nan
+    return table
+
+
+def _pathway_models(scores: PathwayScores, risk: Floats, outcome: Survival) -> pd.DataFrame:
+    values = scores.values.to_numpy()
+    fit = cox_screen(values, outcome)
+    ratio, low, high = fit.hazard_ratios(per=row_moments(values)[1])
+    centred = np.nan_to_num(centre_within(np.vstack([values, risk]), outcome.strata))
+    norms = np.linalg.norm(centred, axis=1)
+    return pd.DataFrame(
+        {
+            "pathway": scores.values.index,
+            "hr": ratio,
+            "hr_low": low,
+            "hr_high": high,
+            "cox_p": fit.p,
+            "cox_q": benjamini_hochberg(fit.p),
+            "correlation_with_risk": divide(centred[:-1] @ centred[-1], norms[:-1] * norms[-1]),
+        }
+    )

@@ -1,0 +1,65 @@
+"""The steps of `prognosis`, for all patients together and for each cancer alone."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+from oncoweave.analyses.prognosis.modelling import fit_models, freeze
+from oncoweave.analyses.prognosis.options import PrognosisOptions
+from oncoweave.analyses.prognosis.page import draw_page
+from oncoweave.analyses.prognosis.screen import judge_features, screen_features
+from oncoweave.analyses.prognosis.study import Study, prepare_study
+from oncoweave.analyses.prognosis.tables import cancer_tables, model_tables, screen_tables, summarise
+from oncoweave.cohort.cohort import Cohort
+from oncoweave.engine.runner import Runner
+from oncoweave.errors import TooLittleDataError
+from oncoweave.io.gmt import read_gene_sets
+from oncoweave.reference.gene_sets import GeneSets
+from oncoweave.results.files import plain
+from oncoweave.results.provenance import Provenance
+from oncoweave.results.result import Result
+
+
+def run(
+    cohorts: Sequence[Cohort], options: PrognosisOptions, runner: Runner, provenance: Provenance
+) -> Result:
+    sets = read_gene_sets(options.gene_sets)
+    study = prepare_study(cohorts, options, runner)
+    by_cancer = {}
+    for cancer in study.selection.cancers if len(study.selection.cancers) > 1 else []:
+        alone = study.alone(cancer)
+        try:
+            _require_events(alone)
+            by_cancer[cancer] = _analyse(alone, sets, runner, provenance, {})
+        except TooLittleDataError as error:
+            study.account.leave_out("cancer types", f"are only in the pooled result: {error}", [cancer])
+    return _analyse(study, sets, runner, provenance, by_cancer)
+
+
+def _require_events(study: Study) -> None:
+    if shortfall := study.shortfall():
+        raise TooLittleDataError(shortfall)
+    if study.outcome.events < study.options.min_event_share * len(study):
+        raise TooLittleDataError(f"under {study.options.min_event_share:.0%} of patients had the event")
+
+
+def _analyse(
+    study: Study, sets: GeneSets, runner: Runner, provenance: Provenance, by_cancer: Mapping[str, Result]
+) -> Result:
+    options = study.options
+    eligibility = judge_features(study, runner)
+    screen = screen_features(study, eligibility, runner)
+    tables, models = screen_tables(study, screen), {}
+    modelling = None if options.screen_only else fit_models(study, eligibility, sets, runner)
+    if modelling:
+        tables |= model_tables(modelling)
+        fitted = (kind for kind in options.kinds if len(modelling.final.scores[kind].features))
+        models = {
+            "model" if kind == options.score else f"model-{kind}": freeze(modelling, kind) for kind in fitted
+        }
+    if by_cancer:
+        tables |= cancer_tables(
+            screen.genes, {cancer: (one.genes, one.summary) for cancer, one in by_cancer.items()}
+        )
+    summary = plain(summarise(study, screen, modelling))
+    draw = partial(draw_page, study, modelling, tables, summary)
+    return Result("prognosis", tables, summary, study.account, provenance, draw, models, by_cancer)

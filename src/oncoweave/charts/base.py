@@ -1,0 +1,73 @@
+"""What all charts share. Users' text goes only into data and titles, never into field names."""
+
+import json
+from typing import Any
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from oncoweave.stats.arrays import Ints
+
+Spec = dict[str, Any]
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+BLUE, ORANGE, GREEN, PINK, SKY, AMBER = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#56B4E9", "#E69F00"
+GREY, INK = "#9AA3AB", "#22303C"
+PALETTE = (BLUE, ORANGE, GREEN, PINK, SKY, AMBER, "#7A6A00", INK)
+WIDTH, HEIGHT, ROW = 400, 250, 17
+MAX_POINTS = 1500
+
+_CONFIG = {
+    "font": "Helvetica, Arial, Liberation Sans, sans-serif",
+    "view": {"stroke": None},
+    "axis": {"labelFontSize": 11, "titleFontSize": 12, "titleFontWeight": "normal", "gridColor": "#EEF1F3",
+             "labelColor": INK, "titleColor": INK, "domainColor": GREY, "tickColor": GREY, "labelLimit": 220},
+    "legend": {"orient": "top", "labelFontSize": 11, "titleFontWeight": "normal", "labelLimit": 240},
+    "title": {"fontSize": 12, "fontWeight": "normal", "anchor": "start", "color": INK},
+}  # fmt: skip
+
+
+def chart(dataset: str = "rows") -> alt.Chart:
+    return alt.Chart(alt.NamedData(name=dataset))
+
+
+def finish(drawing: Any, **datasets: pd.DataFrame) -> Spec:
+    """The Vega-Lite specification, with its data inside."""
+    spec: Spec = drawing.to_dict(validate=False)
+    return spec | {"config": _CONFIG, "datasets": {name: _records(table) for name, table in datasets.items()}}
+
+
+def _records(table: pd.DataFrame) -> Any:
+    rounded = table.assign(
+        **{
+            str(name): [float(f"{value:.5g}") for value in table[name]]
+            for name in table.select_dtypes("float")
+        }
+    )
+    return json.loads(rounded.to_json(orient="records", double_precision=15))
+
+
+def tips(**titles: str) -> list[alt.Tooltip]:
+    return [alt.Tooltip(f"{field}:N", title=title) for field, title in titles.items()]
+
+
+def colour(levels: dict[str, str], field: str = "group", *, legend: bool = True) -> alt.Color:
+    scale = alt.Scale(domain=list(levels), range=list(levels.values()))
+    return alt.Color(f"{field}:N", scale=scale, legend=alt.Legend(title=None, columns=4) if legend else None)
+
+
+def palette(levels: list[str]) -> dict[str, str]:
+    return {level: PALETTE[number % len(PALETTE)] for number, level in enumerate(levels)}
+
+
+def guide(**position: float) -> Any:
+    """A dashed line at `x` or `y`."""
+    line = alt.Chart(alt.InlineData(values=[{}])).mark_rule(strokeDash=[4, 3], color=INK, opacity=0.6)
+    channels: dict[str, Any] = {axis: alt.datum(value) for axis, value in position.items()}
+    return line.encode(**channels)
+
+
+def thin(count: int, limit: int = MAX_POINTS) -> Ints:
+    """At most `limit` evenly spaced positions, the first and the last among them."""
+    return np.unique(np.linspace(0, count - 1, min(count, limit)).round().astype(np.int64))

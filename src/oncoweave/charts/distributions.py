@@ -1,0 +1,145 @@
+"""Many points at once: box plots, histograms, scatter plots and volcano plots."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from oncoweave.charts.base import (
+    BLUE,
+    GREY,
+    HEIGHT,
+    INK,
+    ORANGE,
+    WIDTH,
+    Spec,
+    chart,
+    colour,
+    finish,
+    guide,
+    thin,
+    tips,
+)
+from oncoweave.stats.arrays import Floats
+
+
+def box_plots(panels: Mapping[str, Mapping[str, Floats]], title: str) -> Spec:
+    """A panel of boxes for each variable, on one axis. Whiskers reach the last point within 1.5 IQR."""
+    boxes = []
+    for number, groups in enumerate(panels.values()):
+        for level, values in groups.items():
+            q1, median, q3 = np.quantile(values, [0.25, 0.5, 0.75])
+            near = values[(values >= q1 - 1.5 * (q3 - q1)) & (values <= q3 + 1.5 * (q3 - q1))]
+            boxes.append({"panel": number, "level": level, "count": len(values), "q1": q1, "median": median,
+                          "q3": q3, "low": near.min(), "high": near.max()})  # fmt: skip
+    step = int(np.clip((WIDTH - 20 * len(panels)) / len(boxes), 14, 70))
+    drawn = []
+    for number, (name, groups) in enumerate(panels.items()):
+        crowded = 6 * max(map(len, groups)) > step
+        x = alt.X(
+            "level:N", sort=None, title=name, axis=alt.Axis(labelAngle=-45 if crowded else 0, labelLimit=120)
+        )
+        base = chart().transform_filter(f"datum.panel == {number}")
+        base = base.encode(
+            x,
+            tooltip=tips(
+                level=name, count="Patients", median="Median", q1="Lower quartile", q3="Upper quartile"
+            ),
+        )
+        axis = (
+            alt.Axis(title=None, labels=False, ticks=False, domain=False) if number else alt.Axis(title=title)
+        )
+        panel = alt.layer(
+            base.mark_rule(color=INK).encode(
+                alt.Y("low:Q", axis=axis, scale=alt.Scale(zero=False)), y2="high:Q"
+            ),
+            base.mark_bar(color=BLUE, size=0.6 * step).encode(y="q1:Q", y2="q3:Q"),
+            base.mark_tick(color="white", size=0.6 * step, thickness=2, opacity=1).encode(y="median:Q"),
+        )
+        drawn.append(panel.properties(width=step * len(groups), height=HEIGHT))
+    return finish(alt.hconcat(*drawn, spacing=14).resolve_scale(y="shared"), rows=pd.DataFrame(boxes))
+
+
+def null_histogram(null: Floats, observed: float, title: str, *, counted: str, marked: str) -> Spec:
+    """Where an observed figure falls among those of a null."""
+    counts, edges = np.histogram(
+        null, bins=24, range=(min(null.min(), observed) - 0.01, max(null.max(), observed) + 0.01)
+    )
+    bins = pd.DataFrame({"start": edges[:-1], "end": edges[1:], "count": counts})
+    x = alt.X("start:Q", title=title, scale=alt.Scale(zero=False))
+    mark = chart("mark").encode(x="start:Q")
+    right = observed > edges.mean()
+    drawing = alt.layer(
+        chart()
+        .mark_rect(color=GREY, stroke="white")
+        .encode(
+            x,
+            alt.Y("count:Q", title=counted),
+            x2="end:Q",
+            y2=alt.datum(0),
+            tooltip=tips(start="From", end="To", count=counted),
+        ),
+        mark.mark_rule(color=ORANGE, strokeWidth=2),
+        mark.mark_text(color=ORANGE, align="right" if right else "left", dy=-8).encode(
+            y=alt.value(0), text="label:N"
+        ),
+    ).properties(width=WIDTH, height=HEIGHT - 60)
+    return finish(
+        drawing, rows=bins, mark=pd.DataFrame({"start": [observed], "label": f"{marked}: {observed:.2f}"})
+    )
+
+
+def scatter(rows: pd.DataFrame, x_title: str, y_title: str, *, colours: dict[str, str] | None = None) -> Spec:
+    """`label`, `x` and `y`; `group` too if there are `colours`. Large tables are thinned evenly."""
+    rows = rows.dropna(subset=["x", "y"])
+    ink: Any = colour(colours) if colours else alt.value(BLUE)
+    drawing = (
+        chart()
+        .mark_circle(size=22, opacity=0.65)
+        .encode(
+            alt.X("x:Q", title=x_title, scale=alt.Scale(zero=False)),
+            alt.Y("y:Q", title=y_title, scale=alt.Scale(zero=False)),
+            color=ink,
+            tooltip=tips(label="Name", x=x_title, y=y_title),
+        )
+    )
+    return finish(drawing.properties(width=WIDTH, height=HEIGHT), rows=rows.iloc[thin(len(rows))])
+
+
+def volcano(rows: pd.DataFrame, effect_title: str, *, up: str, down: str) -> Spec:
+    """`label`, `effect`, `p` and `q`. The 400 smallest p are all drawn, and an even sample of the rest."""
+    rows = rows.dropna(subset=["effect", "p"]).sort_values("p", kind="stable")
+    rows = pd.concat([rows[:400], rows[400:].iloc[thin(len(rows[400:]), 1100)]])
+    neither = "FDR 5% or more"
+    points = rows.assign(
+        height=-np.log10(np.maximum(rows["p"], 1e-300)),
+        q=[f"{q:.2g}" for q in rows["q"]],
+        group=np.where(rows["q"] >= 0.05, neither, np.where(rows["effect"] > 0, up, down)),
+    ).drop(columns="p")
+    x, y = alt.X("effect:Q", title=effect_title), alt.Y("height:Q", title="-log10 p")
+    drawing = alt.layer(
+        chart()
+        .mark_circle(size=18, opacity=0.7)
+        .encode(
+            x,
+            y,
+            colour({up: ORANGE, down: BLUE, neither: GREY}),
+            tooltip=tips(label="Name", effect=effect_title, q="q"),
+        ),
+        chart("named").mark_text(dy=-8, fontSize=10, color=INK).encode(x, y, text="label:N"),
+        guide(x=0),
+    ).properties(width=WIDTH, height=HEIGHT)
+    return finish(drawing, rows=points, named=_uncrowded(points))
+
+
+def _uncrowded(points: pd.DataFrame) -> pd.DataFrame:
+    """The first few points whose labels would not overlap."""
+    x, y = points["effect"].to_numpy(), points["height"].to_numpy()
+    room_x, room_y = 0.14 * np.ptp(np.append(x, 0)), 0.06 * y.max()
+    kept: list[int] = []
+    for row in range(min(len(points), 12)):
+        if all(abs(x[row] - x[other]) > room_x or abs(y[row] - y[other]) > room_y for other in kept):
+            kept.append(row)
+    return points.iloc[kept]

@@ -1,0 +1,131 @@
+"""Heat maps: of samples under annotation tracks, and of a small labelled grid."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import altair as alt
+import numpy as np
+import pandas as pd
+from scipy.cluster.hierarchy import leaves_list, linkage
+
+from oncoweave.charts.base import BLUE, INK, ORANGE, WIDTH, Spec, chart, colour, finish, thin, tips
+from oncoweave.stats.arrays import Floats, Ints
+
+MAX_COLUMNS = 160
+WIDE = 2 * WIDTH
+
+Track = tuple["pd.Series[Any]", dict[str, str]]
+
+
+def cluster_order(values: Floats) -> Ints:
+    """The leaf order of the rows under Ward's linkage."""
+    if len(values) < 3:
+        return np.arange(len(values))
+    return leaves_list(linkage(np.nan_to_num(values), "ward")).astype(np.int64)
+
+
+def _diverging(title: str, limit: float) -> alt.Color:
+    scale = alt.Scale(
+        domain=[-limit, 0, limit], range=[BLUE, "#F7F7F7", ORANGE], clamp=True, interpolate="rgb"
+    )
+    return alt.Color(
+        "value:Q", scale=scale, legend=alt.Legend(title=title, orient="right", gradientLength=90)
+    )
+
+
+def track_charts(
+    tracks: Mapping[str, Track], count: int, width: int
+) -> tuple[list[Any], dict[str, pd.DataFrame]]:
+    """A strip of colours for each track, whose values are in column order and indexed by sample."""
+    strips, datasets = [], {}
+    for number, (name, (values, colours)) in enumerate(tracks.items()):
+        rows = pd.DataFrame(
+            {"column": values.index, "group": values.to_numpy(), "start": np.arange(count), "track": name}
+        )
+        datasets[f"track{number}"] = rows.assign(end=rows["start"] + 1).dropna()
+        strip = (
+            chart(f"track{number}")
+            .mark_rect()
+            .encode(
+                _columns(count),
+                alt.Y("track:N", title=None, axis=alt.Axis(ticks=False, domain=False)),
+                colour(colours).legend(title=name, orient="bottom", columns=2),
+                x2="end:Q",
+                tooltip=tips(column="Sample", group=name),
+            )
+        )
+        strips.append(strip.properties(width=width, height=12))
+    return strips, datasets
+
+
+def _columns(count: int) -> alt.X:
+    return alt.X("start:Q", axis=None, scale=alt.Scale(domain=[0, count], nice=False))
+
+
+def heat_map(
+    values: pd.DataFrame,
+    tracks: Mapping[str, Track],
+    title: str,
+    *,
+    cluster_columns: bool,
+    limit: float = 2.5,
+    width: int = WIDE,
+) -> Spec:
+    """Features by samples, with rows clustered. Beyond MAX_COLUMNS, an even sample of the columns."""
+    kept = thin(values.shape[1], MAX_COLUMNS)
+    if cluster_columns:
+        kept = kept[cluster_order(values.to_numpy()[:, kept].T)]
+    shown = values.iloc[cluster_order(values.to_numpy()[:, kept]), kept]
+    strips, datasets = track_charts(
+        {name: (series.iloc[kept], colours) for name, (series, colours) in tracks.items()}, len(kept), width
+    )
+    rows = pd.DataFrame({"label": shown.index, "value": shown.to_numpy().round(2).tolist()})
+    cells = (
+        chart()
+        .transform_flatten(["value"])
+        .transform_window(end="row_number()", groupby=["label"])
+        .transform_calculate(start="datum.end - 1")
+        .mark_rect()
+        .encode(
+            _columns(len(kept)),
+            alt.Y(
+                "label:N", sort=None, title=None, axis=alt.Axis(ticks=False, domain=False, labelFontSize=10)
+            ),
+            _diverging(title, limit),
+            x2="end:Q",
+            tooltip=tips(label="Name", value=title),
+        )
+        .properties(width=width, height=12 * len(shown))
+    )
+    return finish(
+        alt.vconcat(*strips, cells, spacing=2).resolve_scale(color="independent"), rows=rows, **datasets
+    )
+
+
+def grid(values: pd.DataFrame, title: str, *, limit: float | None = None, digits: int = 2) -> Spec:
+    """A small table as colours, with its numbers. With a `limit`, colours diverge from zero."""
+    rows = pd.DataFrame(
+        {
+            "row": np.repeat(values.index, values.shape[1]),
+            "column": np.tile(values.columns, len(values)),
+            "value": values.to_numpy(dtype=float).ravel(),
+        }
+    )
+    step = int(np.clip(WIDE / values.shape[1], 22, 56))
+    base = chart().encode(
+        alt.X("column:N", sort=None, title=None, axis=alt.Axis(labelAngle=-45, labelLimit=140)),
+        alt.Y("row:N", sort=None, title=None),
+        tooltip=tips(row="Row", column="Column", value=title),
+    )
+    plain = alt.Color(
+        "value:Q",
+        scale=alt.Scale(range=["#F7F7F7", "#56B4E9"]),
+        legend=alt.Legend(title=title, orient="right"),
+    )
+    layers = [base.mark_rect(stroke="white").encode(_diverging(title, limit) if limit else plain)]
+    if step > 30:
+        numbers = base.transform_filter("isValid(datum.value)").mark_text(fontSize=10, color=INK)
+        layers.append(numbers.encode(text=alt.Text("value:Q", format=f",.{digits}f")))
+    return finish(
+        alt.layer(*layers).properties(width=step * values.shape[1], height=20 * len(values)), rows=rows
+    )

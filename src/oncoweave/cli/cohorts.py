@@ -1,0 +1,102 @@
+"""Commands that make and describe cohorts."""
+
+import json as json_module
+import sys
+from dataclasses import replace as with_changes
+from pathlib import Path
+from typing import Any
+
+from oncoweave.cli.flags import Switch, with_options
+from oncoweave.cli.terminal import cohort_lines, say
+from oncoweave.cohort.simulation_options import SimulationOptions
+from oncoweave.io.options import ImportOptions
+
+
+@with_options(ImportOptions)
+def import_cohort(
+    source: Path | None = None,
+    /,
+    *,
+    out: Path,
+    expression: Path | None = None,
+    methylation: Path | None = None,
+    copy_number: Path | None = None,
+    mutations: Path | None = None,
+    mirna: Path | None = None,
+    protein: Path | None = None,
+    normal_expression: Path | None = None,
+    normal_methylation: Path | None = None,
+    clinical: list[Path] | None = None,
+    samples: Path | None = None,
+    antibody_map: Path | None = None,
+    replace: Switch = False,
+    **options: Any,
+) -> None:
+    """Make a cohort from tables: TSV, CSV, gzip or xlsx, in either orientation.
+
+    Args:
+        source: An existing cohort, to copy.
+        out: The folder to write the cohort to.
+        expression: Genes by samples.
+        methylation: Probes or genes by samples.
+        copy_number: Genes by samples: GISTIC calls or continuous values.
+        mutations: A MAF, or genes by samples as 0 and 1.
+        mirna: miRNAs by samples.
+        protein: Proteins or antibodies by samples.
+        normal_expression: Expression of normal samples, if it has a file of its own.
+        normal_methylation: Methylation of normal samples, if it has a file of its own.
+        clinical: A table of patients or samples. May be repeated.
+        samples: A sample sheet: sample, patient, sample_type, and a column for each layer with other names.
+        antibody_map: A table with the columns antibody and gene.
+        replace: Replace a cohort made from other data.
+    """
+    from oncoweave.cohort.store import STORE
+    from oncoweave.io.read import read
+
+    STORE.check_target(out, None, replace=replace)
+    cohort = read(
+        source,
+        expression=expression,
+        methylation=methylation,
+        copy_number=copy_number,
+        mutations=mutations,
+        mirna=mirna,
+        protein=protein,
+        normal_expression=normal_expression,
+        normal_methylation=normal_methylation,
+        clinical=clinical or (),
+        samples=samples,
+        antibody_map=antibody_map,
+        **options,
+    )
+    cohort = with_changes(cohort, name=options.get("name") or out.resolve().name)
+    cohort.save(out, replace=replace)
+    say(*cohort_lines(cohort.describe()), "", f"Wrote {out}")
+
+
+def describe(cohort: Path, /, *, json: Switch = False) -> None:
+    """Show what a cohort holds, and what was left out when it was made.
+
+    Args:
+        cohort: A folder written by import or simulate.
+        json: Print JSON.
+    """
+    from oncoweave.cohort.store import open_cohort
+
+    described = open_cohort(cohort).describe()
+    say(*([json_module.dumps(described, indent=1)] if json else cohort_lines(described)), to=sys.stdout)
+
+
+@with_options(SimulationOptions)
+def simulate(*, out: Path, replace: Switch = False, **options: Any) -> None:
+    """Make a simulated cohort with every layer, normals and planted truth.
+
+    Args:
+        out: The folder to write the cohort to.
+        replace: Replace a cohort made from other data.
+    """
+    from oncoweave.cohort.simulate import simulate as simulate_cohort
+
+    cohort = simulate_cohort(**options)
+    cohort.save(out, replace=replace)
+    say(*cohort_lines(cohort.describe()), "", f"Wrote {out}")

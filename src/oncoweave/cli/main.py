@@ -1,0 +1,51 @@
+"""The `oncoweave` command. Commands import their numerics when they run, so that `--help` is quick."""
+
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+from oncoweave.cli import analyses, cohorts
+from oncoweave.cli.terminal import say
+from oncoweave.errors import OncoweaveError, OptionError
+from oncoweave.version import VERSION
+from oncoweave.workflow.analyses import ANALYSES
+
+
+def _app() -> App:
+    app = App(
+        name="oncoweave",
+        help="Cancer multi-omics analyses with held-out validation by default. To see one, run: oncoweave demo",
+        version=VERSION,
+        help_format="plaintext",
+        default_parameter=Parameter(negative_none=(), negative_iterable=()),
+        result_action="return_value",
+    )
+    commands = {
+        "demo": analyses.demo,
+        "import": cohorts.import_cohort,
+        "describe": cohorts.describe,
+        **{name: analyses.command_for(analysis) for name, analysis in ANALYSES.items()},
+        "predict": analyses.predict,
+        "simulate": cohorts.simulate,
+    }
+    for place, (name, command) in enumerate(commands.items()):
+        app.command(command, name=name, sort_key=place)
+    return app
+
+
+def run(words: Sequence[str]) -> int:
+    """The exit status: 0 done, 1 refused input, 2 wrong usage."""
+    try:
+        _app()(list(words), exit_on_error=False, print_error=False)
+    except (CycloptsError, OptionError) as error:
+        say(f"Error: {error}")
+        return 2
+    except OncoweaveError as error:
+        say(f"Error: {error}")
+        return 1
+    return 0
+
+
+def main() -> None:
+    sys.exit(run(sys.argv[1:]))

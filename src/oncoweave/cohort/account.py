@@ -1,0 +1,52 @@
+"""The record of what was decided and what was left out."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
+
+import pandas as pd
+
+from oncoweave.errors import some
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    what: str
+    reason: str
+    count: int
+    examples: str
+
+    def __str__(self) -> str:
+        return f"{self.what}: {self.count:,} {self.reason}" + (f" ({self.examples})" if self.examples else "")
+
+
+@dataclass
+class Account:
+    notes: list[str] = field(default_factory=list)
+    left_out: list[LeftOut] = field(default_factory=list)
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def leave_out(self, what: str, reason: str, names: Iterable[object]) -> None:
+        listed = sorted(map(str, names))
+        if listed:
+            self.left_out.append(LeftOut(what, reason, len(listed), some(listed)))
+
+    def count_out(self, what: str, reason: str, count: int) -> None:
+        if count:
+            self.left_out.append(LeftOut(what, reason, int(count), ""))
+
+    def copy(self) -> "Account":
+        return Account(list(self.notes), list(self.left_out))
+
+    def table(self) -> pd.DataFrame:
+        return pd.DataFrame(map(asdict, self.left_out), columns=["what", "reason", "count", "examples"])
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> Self:
+        return cls(list(saved["notes"]), [LeftOut(**entry) for entry in saved["left_out"]])

@@ -1,0 +1,61 @@
+"""One molecular layer of a cohort."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from oncoweave.engine.runner import block_rows, spans
+from oncoweave.errors import InputError, some
+from oncoweave.reference.genes import resolve_gene
+from oncoweave.stats.arrays import Ints
+from oncoweave.vocabulary import LayerName, Scale
+
+Stored = NDArray[np.float32]
+
+TITLES: dict[LayerName, str] = {
+    "expression": "expression",
+    "methylation": "methylation",
+    "copy_number": "copy number",
+    "mutations": "mutations",
+    "mirna": "miRNA",
+    "protein": "protein",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """Features by samples, both sorted by name, read on demand."""
+
+    name: LayerName
+    scale: Scale
+    scale_reason: str
+    features: "pd.Index[str]" = field(repr=False)
+    genes: "pd.Index[str]" = field(repr=False)
+    """Each feature's gene symbol, or an empty string."""
+    samples: "pd.Index[str]" = field(repr=False)
+    labels: "pd.Index[str]" = field(repr=False)
+    """Each sample's name in the user's file."""
+    read: Callable[[Ints], Stored] = field(repr=False)
+    """The values of some features, by position, in every sample."""
+    unlisted_are_zero: bool = False
+    """True for a MAF, which does not list a gene that no sample has mutated."""
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.features), len(self.samples)
+
+    def blocks(self) -> Iterator[tuple[Ints, Stored]]:
+        for features in spans(len(self.features), block_rows(len(self.samples))):
+            yield features, self.read(features)
+
+    def to_frame(self, features: Iterable[str] | None = None) -> pd.DataFrame:
+        """The stored values of all features, or of those named by any gene id."""
+        names = list(self.features if features is None else features)
+        index = pd.Index([name if name in self.features else resolve_gene(name).symbol for name in names])
+        positions = self.features.get_indexer(index)
+        if (positions < 0).any():
+            raise InputError(f"The {TITLES[self.name]} layer has no {some(index[positions < 0])}.")
+        return pd.DataFrame(self.read(positions).astype(np.float64), index=index, columns=self.samples)

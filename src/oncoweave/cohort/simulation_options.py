@@ -1,0 +1,26 @@
+"""The size of a simulated cohort."""
+
+from pydantic import Field
+
+from oncoweave.engine.options import Options
+
+
+class SimulationOptions(Options):
+    patients: int = Field(200, ge=2, le=1_000_000)
+    """Patients, each with one tumour in every layer."""
+    normals: int = Field(20, ge=0)
+    """Patients who also have a normal sample."""
+    cancers: int = Field(1, ge=1, le=100)
+    """Cancer types."""
+    genes: int = Field(2000, ge=1, le=1_000_000)
+    """Genes with expression and copy number."""
+    probes: int = Field(2000, ge=0, le=2_000_000)
+    """Methylation probes."""
+    mirnas: int = Field(200, ge=0, le=100_000)
+    """miRNAs."""
+    proteins: int = Field(200, ge=0)
+    """Genes whose protein is measured too."""
+    prognostic: int = Field(20, ge=0)
+    """Features of each layer that follow the hidden risk. With 0, no molecule predicts survival."""
+    seed: int = Field(0, ge=0)
+    """Seed of every random choice."""

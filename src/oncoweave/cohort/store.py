@@ -1,0 +1,150 @@
+"""The cohort store: a zarr group with one feature-chunked array for each layer, and JSON for the rest."""
+
+import json
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import zarr
+from zarr.codecs import BloscCodec, Crc32cCodec
+
+from oncoweave.cohort.account import Account
+from oncoweave.cohort.cohort import Cohort
+from oncoweave.cohort.endpoint import Endpoint
+from oncoweave.cohort.layer import Layer, Stored
+from oncoweave.engine.output import FolderFormat, read_json
+from oncoweave.engine.progress import with_progress
+from oncoweave.engine.runner import block_rows
+from oncoweave.errors import StoreError, some
+from oncoweave.stats.arrays import Ints
+
+STORE = FolderFormat("cohort", 1, "Choose another --out, or give --replace.")
+_NAMES = ("features", "genes", "samples", "labels")
+
+
+def save_cohort(cohort: Cohort, path: Path, *, replace: bool) -> Path:
+    with STORE.write(path, cohort.checksum, replace=replace) as folder:
+        group = zarr.create_group(folder / "layers")
+        for layer in cohort.layers.values():
+            _write_values(group, layer)
+        (folder / "cohort.json").write_text(json.dumps(_metadata(cohort), allow_nan=False))
+    return path
+
+
+def open_cohort(path: Path) -> Cohort:
+    if not path.exists():
+        raise StoreError(f"There is no cohort at {path}. Make one with `oncoweave import`.")
+    manifest = STORE.manifest(path)
+    if manifest is None:
+        raise StoreError(
+            f"{path} is not a cohort store. Make one with `oncoweave import --expression FILE ...`."
+        )
+    # zarr would read a missing chunk as gaps.
+    missing = [name for name in manifest["files"] if not (path / name).is_file()]
+    if missing:
+        raise StoreError(f"{path} is damaged: it lacks {some(missing)}. Import it again.")
+    try:
+        return _from_metadata(read_json(path / "cohort.json"), path, manifest["fingerprint"])
+    except (KeyError, TypeError, ValueError) as error:
+        raise StoreError(f"{path} is damaged: its description cannot be read. Import it again.") from error
+
+
+def _write_values(group: zarr.Group, layer: Layer) -> None:
+    features, samples = layer.shape
+    array = group.create_array(
+        layer.name,
+        shape=layer.shape,
+        chunks=(min(block_rows(samples), features), samples),
+        dtype="float32",
+        fill_value=np.nan,
+        compressors=[BloscCodec(cname="lz4", shuffle="shuffle"), Crc32cCodec()],
+        config={"write_empty_chunks": True},
+        dimension_names=("feature", "sample"),
+    )
+    blocks = -(-features // block_rows(samples))
+    for rows, values in with_progress(layer.blocks(), f"Writing {layer.name}", blocks):
+        array[rows[0] : rows[-1] + 1] = values
+
+
+def _read_values(array: "zarr.Array[Any]", path: Path, features: Ints) -> Stored:
+    step = array.chunks[0]
+    values = np.empty((len(features), array.shape[1]), dtype=np.float32)
+    for chunk in np.unique(features // step).tolist():
+        wanted = features // step == chunk
+        try:
+            whole = np.asarray(array[chunk * step : (chunk + 1) * step])
+        except (ValueError, RuntimeError, OSError) as error:
+            raise StoreError(
+                f"{path} is damaged: a chunk of {array.basename} is corrupt. Import it again."
+            ) from error
+        values[wanted] = whole[features[wanted] - chunk * step]
+    return values
+
+
+def _table_to_json(table: pd.DataFrame) -> dict[str, Any]:
+    columns = {name: [None if pd.isna(cell) else cell for cell in table[name].tolist()] for name in table}
+    numeric = [name for name in table if table[name].dtype.kind == "f"]
+    return {"index": table.index.tolist(), "columns": columns, "numeric": numeric}
+
+
+def _table_from_json(saved: dict[str, Any], index_name: str) -> pd.DataFrame:
+    table = pd.DataFrame(saved["columns"], index=pd.Index(saved["index"], name=index_name))
+    return table.astype(dict.fromkeys(saved["numeric"], float))
+
+
+def _metadata(cohort: Cohort) -> dict[str, Any]:
+    return {
+        "name": cohort.name,
+        "layers": {
+            name: {
+                "scale": layer.scale,
+                "scale_reason": layer.scale_reason,
+                "unlisted_are_zero": layer.unlisted_are_zero,
+                **{names: getattr(layer, names).tolist() for names in _NAMES},
+            }
+            for name, layer in cohort.layers.items()
+        },
+        "samples": _table_to_json(cohort.samples),
+        "clinical": _table_to_json(cohort.clinical),
+        "endpoints": {
+            name: {
+                "table": _table_to_json(endpoint.table),
+                "unit": endpoint.unit,
+                "columns": endpoint.columns,
+            }
+            for name, endpoint in cohort.endpoints.items()
+        },
+        "account": cohort.account.to_json(),
+        "sources": cohort.sources,
+        "truth": cohort.truth,
+    }
+
+
+def _from_metadata(saved: dict[str, Any], path: Path, checksum: str) -> Cohort:
+    layers = {
+        name: Layer(
+            name=name,
+            read=partial(_read_values, zarr.open_array(path.resolve() / "layers", path=name, mode="r"), path),
+            **(layer | {names: pd.Index(layer[names]) for names in _NAMES}),
+        )
+        for name, layer in saved["layers"].items()
+    }
+    return Cohort(
+        name=saved["name"],
+        layers=layers,
+        samples=_table_from_json(saved["samples"], "sample"),
+        clinical=_table_from_json(saved["clinical"], "patient"),
+        endpoints={
+            name: Endpoint(
+                name, _table_from_json(end["table"], "patient"), end["unit"], tuple(end["columns"])
+            )
+            for name, end in saved["endpoints"].items()
+        },
+        account=Account.from_json(saved["account"]),
+        sources=tuple(saved["sources"]),
+        truth=saved["truth"],
+        path=path,
+        stored_checksum=checksum,
+    )

@@ -1,0 +1,135 @@
+"""Safe writing: beside, then rename, and never over what another program made."""
+
+import json
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from oncoweave.errors import OutputError, StoreError
+
+MANIFEST = "oncoweave.json"
+
+
+def _beside(path: Path) -> Path:
+    return path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise OutputError(f"Cannot write {path}: {error.strerror or error}. Choose another --out.") from error
+
+
+def write_file(path: Path, content: bytes) -> None:
+    partial = _beside(path)
+    with _writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            partial.write_bytes(content)
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except OSError as error:
+        raise StoreError(f"Cannot read {path}: {error.strerror}.") from error
+    except ValueError as error:
+        raise StoreError(f"{path} is damaged: it is not valid JSON. Make it again.") from error
+
+
+def check_version(path: Path, found: object, newest: int) -> None:
+    if not isinstance(found, int):
+        raise StoreError(f"{path} is damaged: it has no format version. Make it again.")
+    if found > newest:
+        raise StoreError(
+            f"{path} has format version {found}, and this Oncoweave reads up to {newest}. Upgrade Oncoweave."
+        )
+
+
+@dataclass(frozen=True)
+class FolderFormat:
+    """A kind of folder that Oncoweave owns. Its manifest lists its files and says what it was made from."""
+
+    kind: str
+    version: int
+    remedy: str
+    """What to do when the folder holds one made from other inputs."""
+
+    def manifest(self, folder: Path) -> dict[str, Any] | None:
+        """None if the folder is not of this kind."""
+        if not os.path.isfile(folder / MANIFEST):  # noqa: PTH113  (pathlib's raises on a name too long)
+            return None
+        manifest = read_json(folder / MANIFEST)
+        if not isinstance(manifest, dict) or manifest.get("format") != self.kind:
+            return None
+        check_version(folder, manifest.get("format_version"), self.version)
+        if not isinstance(manifest.get("files"), list):
+            raise StoreError(f"{folder / MANIFEST} is damaged: it lists no files. Make it again.")
+        return manifest
+
+    def check_target(self, folder: Path, fingerprint: str | None, *, replace: bool) -> None:
+        """Refuse a place that may not be written. With no `fingerprint`, only its owner is checked."""
+        with _writing(folder):
+            if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
+                return
+        manifest = self.manifest(folder)
+        if manifest is None:
+            raise OutputError(f"{folder} exists and is not an Oncoweave {self.kind}. Choose another --out.")
+        if not replace and fingerprint not in (None, manifest.get("fingerprint")):
+            raise OutputError(
+                f"{folder} holds a {self.kind} made from other inputs or options. {self.remedy}"
+            )
+
+    @contextmanager
+    def write(self, folder: Path, fingerprint: str, *, replace: bool) -> Iterator[Path]:
+        """Yield an empty folder to fill. It takes the place of `folder` only if all goes well."""
+        self.check_target(folder, fingerprint, replace=replace)
+        target = folder.resolve()
+        staged = _beside(target)
+        with _writing(folder):
+            try:
+                staged.mkdir(parents=True)
+                yield staged
+                manifest = {"format": self.kind, "format_version": self.version, "fingerprint": fingerprint}
+                (staged / MANIFEST).write_text(json.dumps(manifest | {"files": _files(staged)}, indent=1))
+                self.check_target(folder, fingerprint, replace=replace)
+                self._keep_users_files(target, staged)
+                _swap(staged, target)
+            finally:
+                shutil.rmtree(staged, ignore_errors=True)
+
+    def _keep_users_files(self, old: Path, new: Path) -> None:
+        manifest = self.manifest(old)
+        for name in sorted(set(_files(old)) - {MANIFEST, *manifest["files"]}) if manifest else []:
+            if (new / name).exists():
+                raise OutputError(f"{old / name} was not made by Oncoweave and is in the way. Move it.")
+            (new / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(old / name, new / name, follow_symlinks=False)
+
+
+def _files(folder: Path) -> list[str]:
+    paths = (path for path in folder.rglob("*") if path.is_symlink() or path.is_file())
+    return sorted(path.relative_to(folder).as_posix() for path in paths)
+
+
+def _swap(new: Path, target: Path) -> None:
+    if not target.exists():
+        new.rename(target)
+        return
+    old = target.rename(_beside(target))
+    try:
+        new.rename(target)
+    except BaseException:
+        old.rename(target)
+        raise
+    shutil.rmtree(old)

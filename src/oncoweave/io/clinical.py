@@ -1,0 +1,104 @@
+"""Clinical tables, reduced to one row for each patient and joined."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from oncoweave.cohort.account import Account
+from oncoweave.cohort.barcodes import parse_barcode
+from oncoweave.cohort.samples import KINDS, kind_of_code
+from oncoweave.errors import InputError
+from oncoweave.io.cells import NotANumberError, parse_numbers
+from oncoweave.io.sample_ids import Links
+from oncoweave.io.sheet import Sheet, id_key
+
+
+def one_row_each(
+    sheet: Sheet, ids: str, samples: pd.DataFrame, links: Links, account: Account
+) -> tuple[Sheet, "pd.Index[str]"]:
+    """The rows that describe the cohort's patients, and whose each is.
+
+    A table of samples gives each patient the row of the tumour that stands for them. With no `samples`,
+    everyone in the table is kept.
+    """
+    patient_of = {id_key(patient): patient for patient in samples["patient"]}
+    patient_of |= {id_key(sample): patient for sample, patient in samples["patient"].items()}  # type: ignore[arg-type]
+    patient_of |= {name: name for name in samples["patient"]} | dict(samples["patient"])
+    measured = {id_key(sample) for sample in samples.index}
+    candidates = defaultdict(list)
+    strangers, unnamed = set(), 0
+    for row, name in zip(sheet.cells.index, sheet.cells[ids], strict=True):
+        key, barcode = id_key(name), parse_barcode(name)
+        owner = barcode.patient if barcode else links.patient.get(key, name)
+        patient = patient_of.get(name) or patient_of.get(key) or patient_of.get(id_key(owner))
+        kind = kind_of_code(barcode.code) if barcode and barcode.code else links.kind.get(key, "primary")
+        if not name:
+            unnamed += 1
+        elif patient or samples.empty:
+            candidates[patient or owner].append(
+                (kind == "normal", key not in measured, KINDS.index(kind), key, row)
+            )
+        else:
+            strangers.add(owner)
+    account.count_out("clinical rows", f"of {Path(sheet.name).name} have no id", unnamed)
+    account.leave_out("patients", f"of {Path(sheet.name).name} have no molecular data", strangers)
+    patients = pd.Index(sorted(candidates), name="patient")
+    rows = [_best_row(sheet, ids, sorted(candidates[patient])) for patient in patients]
+    return Sheet(sheet.name, sheet.cells.loc[rows].drop(columns=ids), sheet.decimal_comma), patients
+
+
+def _best_row(sheet: Sheet, ids: str, ranked: Sequence[tuple[Any, ...]]) -> str:
+    *merit, best = ranked[0]
+    for *other_merit, other in ranked[1:]:
+        if other_merit != merit:
+            break
+        differing = [column for column in _conflicts(sheet, best, other) if column != ids]
+        if differing:
+            raise InputError(
+                f"{sheet.name} has a duplicate id: {sheet.cells.loc[best, ids]} is on {best} and {other}, with "
+                f"different {differing[0]}. Keep one row for each patient or sample."
+            )
+    return str(best)
+
+
+def _conflicts(sheet: Sheet, row: str, other: str) -> list[str]:
+    pair = sheet.cells.loc[[row, other]]
+    return [str(column) for column, (first, second) in pair.items() if first.casefold() != second.casefold()]
+
+
+def join_clinical(
+    tables: Sequence[tuple[Sheet, "pd.Index[str]"]], patients: "pd.Index[str]", account: Account
+) -> pd.DataFrame:
+    """All columns, typed. Columns of one name are merged, unless they disagree."""
+    columns: dict[str, pd.Series[Any]] = {}
+    for sheet, owners in tables:
+        for name in sheet.cells.columns:
+            values = pd.Series(_typed(sheet, name), index=owners).reindex(patients)
+            earlier = columns.setdefault(name, values)
+            if earlier is values or values.isna().all():
+                continue
+            alike = earlier.dtype == values.dtype or earlier.isna().all()
+            if alike and not (earlier.notna() & values.notna() & (earlier != values)).any():
+                columns[name] = values.where(values.notna(), earlier) if earlier.notna().any() else values
+            else:
+                renamed = f"{name} ({Path(sheet.name).name})"
+                columns[renamed] = values
+                account.note(f"Two clinical tables disagree on {name}; the later one is kept as {renamed!r}.")
+    return pd.DataFrame(columns, index=patients)
+
+
+def _typed(sheet: Sheet, column: str) -> Any:
+    """Numbers if every cell is one; codes such as 007 stay text."""
+    cells = sheet.values(column)
+    try:
+        if not any(re.match(r"0\d", cell) for cell in cells):
+            numbers = parse_numbers(cells, decimal_comma=sheet.decimal_comma)
+            return np.where(np.isfinite(numbers), numbers, np.nan)
+    except NotANumberError:
+        pass
+    return np.array([cell or None for cell in cells], dtype=object)

@@ -1,0 +1,19 @@
+"""The demo cohort, which ships with the package."""
+
+from oncoweave.cohort.cohort import Cohort
+from oncoweave.io.read import read
+from oncoweave.reference.genes import TABLES
+
+
+def demo_cohort() -> Cohort:
+    """TCGA adrenocortical carcinoma (miniACC): 92 patients, five layers, a panel of 198 genes."""
+    folder = TABLES / "demo"
+    return read(
+        expression=folder / "expression.tsv.gz",
+        copy_number=folder / "copy_number.tsv.gz",
+        mutations=folder / "mutations.tsv.gz",
+        mirna=folder / "mirna.tsv.gz",
+        protein=folder / "protein.tsv.gz",
+        clinical=folder / "clinical.tsv.gz",
+        name="TCGA adrenocortical carcinoma",
+    )

@@ -1,0 +1,118 @@
+"""A table of measurements, read into a scratch file as features by samples."""
+
+import re
+import tempfile
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from oncoweave.cohort.barcodes import parse_barcode
+from oncoweave.cohort.clinical import plain_name
+from oncoweave.cohort.layer import Stored
+from oncoweave.engine.progress import with_progress
+from oncoweave.errors import InputError, some
+from oncoweave.io.cells import is_gap, is_number
+from oncoweave.io.table import FrameTable, Table
+from oncoweave.reference.genes import Match, resolve_gene
+
+_GENE_COLUMN = re.compile(
+    r"(hugo|hgnc|gene|external(gene)?)?(symbol|name)s?|genes?|geneid|entrez(gene)?(id)?|ensembl(gene)?(id)?"
+)
+_NOTE_COLUMN = re.compile(
+    r"description|locusid|cytoband|chr(om(osome)?)?|start|end|strand|length|(gene)?(bio)?type|genomiccoordinate|"
+    r"position|transcriptids?|compositeelementref"
+)
+_SAMPLE_CORNER = re.compile(r"(patient|case|subject)s?(id)?|sampleid|bcrpatientbarcode")
+_FEATURE = re.compile(r"(cg|ch\.|rs)\d{2}|hsa[-_.]|mimat\d|ensg\d", re.IGNORECASE)
+_SEGMENT_COLUMNS = {"segmentmean", "segmean"}
+_NAMES_JUDGED = 500
+
+
+@dataclass(frozen=True)
+class RawMatrix:
+    """A file's matrix under the file's own names."""
+
+    source: str
+    corner: str
+    """The name of the column that held the features."""
+    features: list[str]
+    other_ids: list[str]
+    """Each feature's ids from further columns, joined by `|`."""
+    labels: list[str]
+    values: Stored
+    transposed: bool = False
+    unlisted_are_zero: bool = False
+
+
+def read_matrix(table: Table, *, samples_in: str | None, known_samples: Collection[str]) -> RawMatrix:
+    """`known_samples` are the case-folded ids of the clinical files; they help to tell the orientation."""
+    first_rows = [
+        cells for _, cells in islice(table.rows(), _NAMES_JUDGED if len(table.header) < 200 else 50)
+    ]
+    text_columns, numeric_columns = _columns(table, first_rows)
+    ids: list[list[str]] = []
+    with tempfile.TemporaryFile() as scratch, np.errstate(over="ignore"):
+        for batch in with_progress(table.numbers(text_columns, numeric_columns), f"Reading {table.name}"):
+            ids += batch.text
+            scratch.write(np.ascontiguousarray(batch.values, dtype=np.float32).data)
+        scratch.flush()
+        values = np.asarray(np.memmap(scratch, np.float32, "r", shape=(len(ids), len(numeric_columns))))
+    corner, columns = table.header[text_columns[0]], [table.header[column] for column in numeric_columns]
+    rows = [row[0] for row in ids]
+    if samples_in == "rows" or (
+        samples_in is None and _samples_are_rows(rows, columns, corner, known_samples)
+    ):
+        return RawMatrix(table.name, "", columns, [""] * len(columns), rows, values.T, transposed=True)
+    other_ids = ["|".join(cell for cell in row[1:] if not is_gap(cell)) for row in ids]
+    return RawMatrix(table.name, corner, rows, other_ids, columns, values)
+
+
+def refuse_repeats(labels: Sequence[str], source: str) -> None:
+    repeated = sorted(label for label, count in Counter(labels).items() if label and count > 1)
+    if repeated:
+        raise InputError(
+            f"{source} has duplicate sample ids: {some(repeated)}. Rename or remove the repeats."
+        )
+
+
+def _columns(table: Table, first_rows: list[list[str]]) -> tuple[list[int], list[int]]:
+    """The columns of ids, main one first, and the columns of measurements."""
+    names = [plain_name(name) for name in table.header]
+    if not first_rows:
+        raise InputError(f"{table.name} has a header but no rows.")
+    if isinstance(table, FrameTable) and not table.has_names and not _GENE_COLUMN.fullmatch(names[0]):
+        raise InputError(f"{table.name} has no row names. Put the features or the samples in its index.")
+    if _SEGMENT_COLUMNS.intersection(names):
+        raise InputError(f"{table.name} holds copy-number segments. Give a matrix of genes by samples.")
+    if sum(is_number(name) and not name.isdigit() for name in table.header[1:]) * 2 > len(names):
+        raise InputError(f"{table.name} starts with numbers where its header should be. Add a row of names.")
+    counts_rows = [row[0] for row in first_rows] in (
+        [str(n + start) for n in range(len(first_rows))] for start in (0, 1)
+    )
+    main = int(counts_rows and not is_number(first_rows[0][1]) and not is_gap(first_rows[0][1]))
+    rest = range(main + 1, len(names))
+    ids = [main, *(column for column in rest if _GENE_COLUMN.fullmatch(names[column]))]
+    numeric = [column for column in rest if column not in ids and not _NOTE_COLUMN.fullmatch(names[column])]
+    if not numeric:
+        raise InputError(f"{table.name} has no columns of measurements.")
+    return ids, numeric
+
+
+def _samples_are_rows(rows: list[str], columns: list[str], corner: str, known: Collection[str]) -> bool:
+    def evidence(names: list[str]) -> float:
+        """From 1 if they are all samples to -1 if they are all features."""
+        judged = sorted(names)[:: max(len(names) // _NAMES_JUDGED, 1)]
+        return sum(map(_sample_or_feature, judged)) / len(judged)
+
+    def _sample_or_feature(name: str) -> float:
+        if name.casefold() in known or parse_barcode(name):
+            return 1
+        # Aliases and Entrez ids are weak evidence: samples are called P1 and 101 too.
+        gene = resolve_gene(name)
+        return -1 if _FEATURE.match(name) else -0.5 * (gene.match < Match.ALIAS and not name.isdigit())
+
+    lead = evidence(rows) - evidence(columns)
+    return lead > 0 if abs(lead) > 0.2 else _SAMPLE_CORNER.fullmatch(plain_name(corner)) is not None

@@ -1,0 +1,103 @@
+"""Small tables about patients or samples, held as text with each row's place in its file."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+import pandas as pd
+
+from oncoweave.cohort.barcodes import parse_barcode
+from oncoweave.cohort.clinical import columns_named, plain_name
+from oncoweave.errors import InputError, some
+from oncoweave.io.cells import is_gap
+from oncoweave.io.table import Table
+
+SAMPLE_COLUMNS = ("sample", "sampleid", "samplename", "samplebarcode", "tumorsamplebarcode")
+PATIENT_COLUMNS = ("patient", "patientid", "bcrpatientbarcode", "casesubmitterid", "caseid", "case", "subject",
+                   "subjectid", "participant", "participantid", "proteomicsparticipantid", "donorid")  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Sheet:
+    name: str
+    cells: pd.DataFrame
+    """Text, indexed by where each row is: "line 12"."""
+    decimal_comma: bool
+
+    def place(self, row: object, column: str) -> str:
+        return f"{self.name}, {row}, column {column}"
+
+    def values(self, column: str) -> list[str]:
+        """A column's cells, with gaps as empty strings."""
+        return ["" if is_gap(cell) else cell for cell in self.cells[column]]
+
+
+def id_key(identifier: str) -> str:
+    """What two spellings of one id have in common."""
+    barcode = parse_barcode(identifier)
+    return (barcode.sample if barcode else identifier).casefold()
+
+
+def patient_key(identifier: str) -> str:
+    barcode = parse_barcode(identifier)
+    return (barcode.patient if barcode else identifier).casefold()
+
+
+def read_sheet(table: Table) -> Sheet:
+    rows = dict(table.rows())
+    if not rows:
+        raise InputError(f"{table.name} has a header but no rows.")
+    places = [f"{table.row_word} {number}" for number in rows]
+    cells = pd.DataFrame(list(rows.values()), index=places, columns=table.header, dtype=object)
+    return Sheet(table.name, cells, table.decimal_comma)
+
+
+def mentioned_ids(sheets: Iterable[Sheet]) -> set[str]:
+    """Whatever could be a sample or patient id: the cells of columns that seldom repeat."""
+    columns = (cells for sheet in sheets for _, cells in sheet.cells.items())
+    return {cell.casefold() for cells in columns if 3 * cells.nunique() >= len(cells) for cell in cells}
+
+
+def orient(sheet: Sheet, known: Collection[str]) -> Sheet:
+    """One row for each sample or patient, and a distinct name for each column."""
+    cells = sheet.cells
+    in_rows = max(_known_count(column, known) for _, column in cells.items())
+    if _known_count(cells.columns[1:], known) > max(in_rows, 1 if in_rows else 0):
+        header, body = [cells.columns[0], *cells.iloc[:, 0]], cells.iloc[:, 1:].T.reset_index().to_numpy()
+        cells = pd.DataFrame(
+            body, index=[f"patient {name}" for name in body[:, 0]], columns=header, dtype=object
+        )
+    cells = cells.loc[:, [bool(name) or column.any() for name, column in (cells != "").items()]]
+    names = [name or f"column {number}" for number, name in enumerate(cells.columns, 1)]
+    cells = cells.set_axis(names, axis=1)
+    for name in (name for name, count in Counter(names).items() if count > 1):
+        if len(cells.loc[:, [name]].T.drop_duplicates()) > 1:
+            raise InputError(f"{sheet.name} has two different columns named {name}. Rename one.")
+    return Sheet(sheet.name, cells.loc[:, ~cells.columns.duplicated()], sheet.decimal_comma)
+
+
+def id_column(sheet: Sheet, known: Collection[str]) -> str:
+    """The column that holds the most `known` ids; among equals, samples before patients, then the first."""
+    usual = columns_named(sheet.cells.columns, (*SAMPLE_COLUMNS, *PATIENT_COLUMNS, "id"))
+    others = [column for column in sheet.cells.columns if column not in usual]
+    if not known:
+        return [*usual, *others][0]
+    counts = {column: _known_count(sheet.cells[column], known) for column in usual + others}
+    # Numeric ids can be met by chance in an age or a row count, so a usual name wins if it has any.
+    best = max([column for column in usual if counts[column]] or counts, key=counts.__getitem__)
+    if not counts[best]:
+        first = [*usual, *others][0]
+        raise InputError(
+            f"{sheet.name} shares no samples or patients with the molecular data: its {first} has "
+            f"{some(sheet.cells[first][:3])}, and they have {some(sorted(known)[:3]).upper()}. Use the same "
+            "ids, or link them in a sample sheet (--samples)."
+        )
+    return best
+
+
+def layer_columns(sheet: Sheet, layers: Iterable[str]) -> dict[str, str]:
+    return {layer: found[0] for layer in layers if (found := columns_named(sheet.cells, [plain_name(layer)]))}
+
+
+def _known_count(cells: Iterable[str], known: Collection[str]) -> int:
+    return sum(patient_key(cell) in known for cell in set(cells))

@@ -1,0 +1,209 @@
+"""A layer on the scale that analyses use: log2 for abundances, beta for methylation.
+
+Each sample is normalised on its own, so nothing here needs to sit inside folds.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from oncoweave.cohort.layer import TITLES, Layer
+from oncoweave.cohort.selection import Selection
+from oncoweave.engine.runner import Runner
+from oncoweave.errors import InputError, ScaleError
+from oncoweave.stats.arrays import Floats, Ints
+from oncoweave.stats.voom import log_cpm
+from oncoweave.vocabulary import LayerName, Normalisation
+
+NEEDS_DEPTH = ("upper-quartile", "z-score", "voom")
+DESCRIPTIONS: dict[Normalisation, str] = {
+    "upper-quartile": "scaled to an upper quartile of 1,000 in each sample, then log2(x + 1)",
+    "log": "log2(x + 1)",
+    "z-score": "scaled to an upper quartile of 1,000 in each sample, then standardised without a logarithm",
+    "voom": "voom's log2 counts per million",
+}
+
+
+def is_unlogged(layer: Layer) -> bool:
+    return layer.scale in ("counts", "linear") and layer.name != "copy_number"
+
+
+def default_normalisation(layers: Sequence[Layer]) -> Normalisation | None:
+    """Counts need their depth removed; other abundances have had it removed."""
+    if any(layer.scale == "counts" for layer in layers):
+        return "upper-quartile"
+    return "log" if any(is_unlogged(layer) or layer.scale == "log2" for layer in layers) else None
+
+
+def allows(layer: Layer, method: Normalisation | None) -> bool:
+    if method is None:
+        return not is_unlogged(layer)
+    return is_unlogged(layer) or (method == "log" and layer.scale == "log2")
+
+
+def analysis_scale(layer: Layer) -> str:
+    """Layers can be pooled, or share a model, only if this is equal."""
+    if is_unlogged(layer) or layer.scale == "log2":
+        return "abundance"
+    return "beta" if layer.scale == "m-value" else layer.scale
+
+
+@dataclass(frozen=True)
+class LayerView:
+    """Some features and samples of a layer, normalised as they are read."""
+
+    layer: Layer
+    features: Ints
+    """Positions in the layer; -1 for a feature that it lacks."""
+    samples: Ints
+    method: Normalisation | None = None
+    depth: Floats | None = None
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.features), len(self.samples)
+
+    def stored(self, features: Ints) -> Floats:
+        positions = self.features[features]
+        values = self.layer.read(np.maximum(positions, 0)).take(self.samples, axis=1).astype(np.float64)
+        values[positions < 0] = 0 if self.layer.unlisted_are_zero else np.nan
+        return values
+
+    def normalise(self, values: Floats) -> Floats:
+        if self.layer.scale == "m-value":
+            return np.asarray(expit(values * np.log(2)))
+        if self.method is None or not is_unlogged(self.layer):
+            return values
+        # Batch correction leaves small negative abundances.
+        values = np.maximum(values, 0)
+        if self.depth is None:
+            return np.log2(values + 1)
+        if self.method == "voom":
+            return log_cpm(values, self.depth)
+        scaled = values / self.depth * 1000
+        return scaled if self.method == "z-score" else np.log2(scaled + 1)
+
+    def rows(self, features: Ints) -> Floats:
+        return self.normalise(self.stored(features))
+
+    def take_samples(self, samples: Ints) -> Self:
+        return replace(
+            self, samples=self.samples[samples], depth=None if self.depth is None else self.depth[samples]
+        )
+
+    def normalised(self, method: Normalisation | None, runner: Runner) -> Self:
+        """Measure each sample's depth over these features. A sample with no reads has none."""
+        raw = replace(self, method=None, depth=None)
+        if method not in NEEDS_DEPTH:
+            return replace(raw, method=method)
+        depth = runner.map_samples(_totals if method == "voom" else _upper_quartiles, raw, "Measuring depth")
+        return replace(raw, method=method, depth=np.where(depth > 0, depth, np.nan))
+
+
+def _totals(values: Floats) -> Floats:
+    return np.array([column[column > 0].sum() for column in values.T])
+
+
+def _upper_quartiles(values: Floats) -> Floats:
+    positive = (column[column > 0] for column in values.T)
+    return np.array([np.quantile(column, 0.75) if len(column) else np.nan for column in positive])
+
+
+def view_of(layer: Layer, features: Sequence[str] | None = None) -> LayerView:
+    """Every sample, and the named features or all of them."""
+    positions = (
+        np.arange(len(layer.features)) if features is None else layer.features.get_indexer(pd.Index(features))
+    )
+    return LayerView(layer, positions, np.arange(len(layer.samples)))
+
+
+@dataclass(frozen=True)
+class PatientMatrix:
+    """The shared features of one layer in one or more cohorts, by selected patient."""
+
+    views: tuple[LayerView, ...]
+    features: "pd.Index[str]"
+    genes: "pd.Index[str]"
+
+    @classmethod
+    def of(cls, selection: Selection, name: LayerName, method: Normalisation | None, runner: Runner) -> Self:
+        """With no `method`, the default for the layers' scale."""
+        members = {int(str(number)): group["sample"] for number, group in selection.table.groupby("cohort")}
+        cohorts = [selection.cohorts[number] for number in members]
+        layers = [cohort.layer(name) for cohort in cohorts]
+        chosen = method or default_normalisation(layers)
+        if len(set(map(analysis_scale, layers))) > 1 or not (
+            method or all(allows(one, chosen) for one in layers)
+        ):
+            scales = "; ".join(f"{cohort.name}: {cohort.layer(name).scale}" for cohort in cohorts)
+            raise ScaleError(
+                f"The {TITLES[name]} scales differ ({scales}). Analyse them apart, or import like files."
+            )
+        for cohort in cohorts:
+            if not allows(cohort.layer(name), chosen):
+                raise ScaleError(
+                    f"--normalisation {chosen} needs counts or linear abundances, and {cohort.name}'s {TITLES[name]} "
+                    f"is {cohort.layer(name).scale}. Leave the option out, or import unlogged values."
+                )
+        combine = (
+            pd.Index.union if all(layer.unlisted_are_zero for layer in layers) else pd.Index.intersection
+        )
+        features = reduce(combine, (layer.features for layer in layers)).sort_values()
+        if features.empty:
+            raise InputError(
+                f"The cohorts share no {TITLES[name]} features. Import them with the same kind of ids."
+            )
+        genes = pd.concat([pd.Series(layer.genes, index=layer.features) for layer in layers])
+        views = tuple(
+            view_of(layer, list(features)).take_samples(layer.samples.get_indexer(pd.Index(samples)))
+            for layer, samples in zip(layers, members.values(), strict=True)
+        )
+        return cls(views, features, pd.Index(genes[~genes.index.duplicated()][features])).normalised(
+            chosen, runner
+        )
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.features), sum(len(view.samples) for view in self.views)
+
+    @property
+    def method(self) -> Normalisation | None:
+        return self.views[0].method
+
+    @property
+    def layer(self) -> Layer:
+        return self.views[0].layer
+
+    @property
+    def depth(self) -> Floats:
+        return np.concatenate(
+            [np.ones(view.shape[1]) if view.depth is None else view.depth for view in self.views]
+        )
+
+    def rows(self, features: Ints) -> Floats:
+        parts = [view.rows(features) for view in self.views]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
+
+    def normalised(self, method: Normalisation | None, runner: Runner) -> Self:
+        return replace(self, views=tuple(view.normalised(method, runner) for view in self.views))
+
+    def as_stored(self) -> Self:
+        return replace(self, views=tuple(replace(view, method=None, depth=None) for view in self.views))
+
+    def take_features(self, features: Ints) -> Self:
+        views = tuple(replace(view, features=view.features[features]) for view in self.views)
+        return replace(self, views=views, features=self.features[features], genes=self.genes[features])
+
+    def take_samples(self, samples: Ints) -> Self:
+        """`samples` must ascend."""
+        views, start = [], 0
+        for view in self.views:
+            own = samples[(samples >= start) & (samples < start + len(view.samples))] - start
+            views += [view.take_samples(own)] if len(own) else []
+            start += len(view.samples)
+        return replace(self, views=tuple(views))

@@ -1,0 +1,44 @@
+"""Gene sets, and where their members sit among a layer's features."""
+
+import gzip
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+
+from oncoweave.errors import InputError
+from oncoweave.reference.genes import TABLES, resolve_gene
+from oncoweave.stats.arrays import Ints
+
+GeneSets = Mapping[str, frozenset[str]]
+
+
+def parse_gmt(lines: Iterable[str], source: str) -> GeneSets:
+    """Sets by name, with members as current symbols."""
+    sets: dict[str, frozenset[str]] = {}
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        name, *rest = (cell.strip() for cell in line.split("\t"))
+        if not any(rest[1:]):
+            raise InputError(
+                f"{source}, line {number}: a GMT line holds a name, a description and genes, between tabs."
+            )
+        if name in sets:
+            raise InputError(f"{source}, line {number}: the set {name!r} is there twice. Rename one.")
+        sets[name] = frozenset(resolve_gene(gene).symbol for gene in rest[1:] if gene)
+    if not sets:
+        raise InputError(f"{source} holds no gene sets.")
+    return sets
+
+
+def hallmark_sets() -> GeneSets:
+    with gzip.open(TABLES / "hallmark.gmt.gz", "rt", encoding="utf-8") as file:
+        return parse_gmt(file, "hallmark.gmt.gz")
+
+
+def locate_sets(sets: GeneSets, genes: Sequence[str], *, smallest: int, largest: int) -> dict[str, Ints]:
+    """Each set's positions in `genes`, for the sets that have a usable number of them."""
+    position = {gene: number for number, gene in enumerate(genes)}
+    found = {name: sorted(position[gene] for gene in sets[name] if gene in position) for name in sorted(sets)}
+    largest = min(largest, len(genes) - 1)
+    return {name: np.array(members) for name, members in found.items() if smallest <= len(members) <= largest}

@@ -1,0 +1,57 @@
+"""Frozen models: versioned JSON that holds no patient's id or row."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+import pandas as pd
+from pydantic import BaseModel, ConfigDict, Field
+
+from oncoweave.cohort.account import Account
+from oncoweave.cohort.cohort import Cohort
+from oncoweave.engine.output import write_file
+from oncoweave.errors import OutputError
+from oncoweave.results.files import json_bytes
+from oncoweave.results.predict_options import PredictOptions
+from oncoweave.version import VERSION
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Prediction:
+    scores: pd.DataFrame
+    """One row for each sample."""
+    summary: dict[str, Any]
+    messages: list[str]
+    account: Account = field(default_factory=Account)
+
+
+class Model(BaseModel, ABC):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    format: Literal["oncoweave-model"] = "oncoweave-model"
+    format_version: int = FORMAT_VERSION
+    made_by: str = VERSION
+    analysis: str
+    training_checksums: list[str] = Field(repr=False)
+
+    @abstractmethod
+    def apply(self, cohort: Cohort, options: PredictOptions, training: Cohort | None) -> Prediction:
+        """Score every sample, and validate the scores if the cohort holds the outcome."""
+
+    def predict(self, cohort: Cohort, **options: Any) -> pd.DataFrame:
+        """The score of every sample. `oncoweave.predict` gives the validation too."""
+        return self.apply(cohort, PredictOptions.parse(options), None).scores
+
+    def to_bytes(self) -> bytes:
+        return json_bytes(self.model_dump(mode="json"))
+
+    def save(self, path: str | Path) -> Path:
+        """Write the model to a new file."""
+        target, content = Path(path), self.to_bytes()
+        if target.exists() and not (target.is_file() and target.read_bytes() == content):
+            raise OutputError(f"{target} exists. Choose another name.")
+        write_file(target, content)
+        return target

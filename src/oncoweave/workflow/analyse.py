@@ -1,0 +1,102 @@
+"""Running any analysis, from Python or the command line."""
+
+import inspect
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+from oncoweave.cohort.cohort import Cohort
+from oncoweave.cohort.store import open_cohort
+from oncoweave.engine.analysis import Analysis
+from oncoweave.engine.options import AnalysisOptions
+from oncoweave.engine.runner import Runner, single_threaded_blas
+from oncoweave.errors import InputError, OptionError
+from oncoweave.results.folder import check_target
+from oncoweave.results.provenance import Provenance
+from oncoweave.results.result import Result
+from oncoweave.vocabulary import FigureFormat
+from oncoweave.workflow.analyses import ANALYSES
+
+CohortLike = Cohort | str | Path
+
+
+def as_cohort(given: CohortLike) -> Cohort:
+    if isinstance(given, Cohort):
+        return given
+    if not isinstance(given, str | Path):
+        raise InputError(
+            f"Give a cohort or a store's path, not a {type(given).__name__}. oncoweave.read makes one."
+        )
+    return open_cohort(Path(given).expanduser())
+
+
+def _distinctly_named(cohorts: Sequence[Cohort]) -> list[Cohort]:
+    """A cohort's name can be its cancer type, so two must not share one."""
+    ordered = sorted(cohorts, key=lambda cohort: (cohort.name, cohort.checksum))
+    names = [cohort.name for cohort in ordered]
+    return [
+        replace(
+            cohort,
+            name=f"{cohort.name} {names[: place + 1].count(cohort.name)}",
+            stored_checksum=cohort.checksum,
+        )
+        if names.count(cohort.name) > 1
+        else cohort
+        for place, cohort in enumerate(ordered)
+    ]
+
+
+@dataclass(frozen=True)
+class Job:
+    """An analysis with its inputs, checked but not yet run."""
+
+    analysis: Analysis
+    cohorts: Sequence[Cohort]
+    options: AnalysisOptions
+    provenance: Provenance
+
+    @classmethod
+    def of(cls, analysis: Analysis, cohorts: Sequence[CohortLike], options: AnalysisOptions) -> Self:
+        if not cohorts:
+            raise OptionError(f"{analysis.name} needs a cohort.")
+        opened = _distinctly_named([as_cohort(cohort) for cohort in cohorts])
+        return cls(analysis, opened, options, Provenance.of([analysis.name], opened, options))
+
+    def run(self, runner: Runner | None = None) -> Result:
+        run = self.analysis.load_run()
+        with single_threaded_blas():
+            result: Result = run(
+                self.cohorts, self.options, runner or Runner(self.options.threads), self.provenance
+            )
+        return result
+
+    def run_and_save(
+        self, out: Path, *, name: str | None, replace: bool, figure_formats: Iterable[FigureFormat]
+    ) -> tuple[Result, Path]:
+        check_target(out, self.analysis.name, self.provenance, name, replace)
+        result = self.run()
+        return result, result.save(out, name=name, replace=replace, figure_formats=figure_formats)
+
+
+def _public_function(analysis: Analysis) -> Callable[..., Result]:
+    def analyse(*cohorts: CohortLike | Sequence[CohortLike], **options: Any) -> Result:
+        listed = [one for given in cohorts for one in (given if isinstance(given, list | tuple) else [given])]
+        return Job.of(analysis, listed, analysis.options.parse(options)).run()  # type: ignore[arg-type]
+
+    fields = analysis.options.model_fields
+    keywords = (
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=field.default)
+        for name, field in fields.items()
+    )
+    vars(analyse)["__signature__"] = inspect.Signature(
+        [inspect.Parameter("cohorts", inspect.Parameter.VAR_POSITIONAL), *keywords]
+    )
+    analyse.__name__ = analyse.__qualname__ = analysis.name
+    analyse.__doc__ = "\n".join(
+        [analysis.question, "", *(f"{name}: {field.description}" for name, field in fields.items())]
+    )
+    return analyse
+
+
+FUNCTIONS = {name: _public_function(analysis) for name, analysis in ANALYSES.items()}
