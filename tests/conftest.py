@@ -1,4 +1,32 @@
+import pytest
 from hypothesis import settings
+
+import oncoweave as ow
+from oncoweave.cli.main import run
+from tests.support import small_tables
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def small_cohort():
+    expression, clinical = small_tables()
+    return ow.read(expression=expression, clinical=clinical, name="small")
+
+
+@pytest.fixture(scope="session")
+def small_result(small_cohort):
+    return ow.prognosis(small_cohort, splits=10, random_signatures=5)
+
+
+@pytest.fixture
+def command(capsys, tmp_path, monkeypatch):
+    """Run the command line in an empty folder; gives (status, stdout, stderr)."""
+    monkeypatch.chdir(tmp_path)
+
+    def call(*words):
+        status = run([str(word) for word in words])
+        return status, *capsys.readouterr()
+
+    return call

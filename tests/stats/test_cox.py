@@ -71,9 +71,7 @@ def test_a_feature_does_not_depend_on_its_neighbours():
 @given(seed=st.integers(0, 10_000), patients=st.integers(25, 60), times=st.integers(2, 40))
 def test_the_screen_agrees_with_the_joint_solver(seed, patients, times):
     rng = np.random.default_rng(seed)
-    outcome = Survival.of(
-        rng.integers(times, size=patients), rng.random(patients) < 0.7, rng.random(patients) < 0.5
-    )
+    outcome = Survival.of(rng.integers(times, size=patients), rng.random(patients) < 0.7, rng.random(patients) < 0.5)
     values = rng.lognormal(sigma=1.5, size=(4, patients))
     values[rng.random(values.shape) < 0.1] = np.nan
     expected = [fit_cox(row[None, ~np.isnan(row)], outcome[~np.isnan(row)]).z[0] for row in values]

@@ -66,9 +66,7 @@ def test_enrichment_score_is_the_extreme_of_the_running_sum(seed, size):
 def test_family_wise_p_holds_its_level_on_noise():
     rng = np.random.default_rng(0)
     sets = [rng.choice(300, 20, replace=False) for _ in range(20)]
-    smallest = [
-        gsea(rng.normal(size=300), sets, rng, permutations=199).family_wise_p.min() for _ in range(200)
-    ]
+    smallest = [gsea(rng.normal(size=300), sets, rng, permutations=199).family_wise_p.min() for _ in range(200)]
     assert 0.04 < np.mean(np.array(smallest) <= 0.1) < 0.16
 
 

@@ -21,9 +21,7 @@ def test_c_index_equals_r():
     assert_close(c_index(R["risk"], STRATIFIED), R["c_index_strata"], 1e-12)
 
 
-@given(
-    st.lists(st.tuples(st.integers(0, 5), st.booleans(), st.integers(0, 2), st.integers(0, 4)), min_size=1)
-)
+@given(st.lists(st.tuples(st.integers(0, 5), st.booleans(), st.integers(0, 2), st.integers(0, 4)), min_size=1))
 def test_c_index_equals_a_count_of_pairs(patients):
     pairs = [
         (np.sign(risk - other_risk) + 1) / 2

@@ -35,15 +35,15 @@ def chart(dataset: str = "rows") -> alt.Chart:
 def finish(drawing: Any, **datasets: pd.DataFrame) -> Spec:
     """The Vega-Lite specification, with its data inside."""
     spec: Spec = drawing.to_dict(validate=False)
-    return spec | {"config": _CONFIG, "datasets": {name: _records(table) for name, table in datasets.items()}}
+    return spec | {
+        "config": _CONFIG,
+        "datasets": {"once": [{}]} | {name: _records(table) for name, table in datasets.items()},
+    }
 
 
 def _records(table: pd.DataFrame) -> Any:
     rounded = table.assign(
-        **{
-            str(name): [float(f"{value:.5g}") for value in table[name]]
-            for name in table.select_dtypes("float")
-        }
+        **{str(name): [float(f"{value:.5g}") for value in table[name]] for name in table.select_dtypes("float")}
     )
     return json.loads(rounded.to_json(orient="records", double_precision=15))
 
@@ -63,7 +63,7 @@ def palette(levels: list[str]) -> dict[str, str]:
 
 def guide(**position: float) -> Any:
     """A dashed line at `x` or `y`."""
-    line = alt.Chart(alt.InlineData(values=[{}])).mark_rule(strokeDash=[4, 3], color=INK, opacity=0.6)
+    line = chart("once").mark_rule(strokeDash=[4, 3], color=INK, opacity=0.6)
     channels: dict[str, Any] = {axis: alt.datum(value) for axis, value in position.items()}
     return line.encode(**channels)
 

@@ -38,23 +38,15 @@ def box_plots(panels: Mapping[str, Mapping[str, Floats]], title: str) -> Spec:
     drawn = []
     for number, (name, groups) in enumerate(panels.items()):
         crowded = 6 * max(map(len, groups)) > step
-        x = alt.X(
-            "level:N", sort=None, title=name, axis=alt.Axis(labelAngle=-45 if crowded else 0, labelLimit=120)
-        )
+        x = alt.X("level:N", sort=None, title=name, axis=alt.Axis(labelAngle=-45 if crowded else 0, labelLimit=120))
         base = chart().transform_filter(f"datum.panel == {number}")
         base = base.encode(
             x,
-            tooltip=tips(
-                level=name, count="Patients", median="Median", q1="Lower quartile", q3="Upper quartile"
-            ),
+            tooltip=tips(level=name, count="Patients", median="Median", q1="Lower quartile", q3="Upper quartile"),
         )
-        axis = (
-            alt.Axis(title=None, labels=False, ticks=False, domain=False) if number else alt.Axis(title=title)
-        )
+        axis = alt.Axis(title=None, labels=False, ticks=False, domain=False) if number else alt.Axis(title=title)
         panel = alt.layer(
-            base.mark_rule(color=INK).encode(
-                alt.Y("low:Q", axis=axis, scale=alt.Scale(zero=False)), y2="high:Q"
-            ),
+            base.mark_rule(color=INK).encode(alt.Y("low:Q", axis=axis, scale=alt.Scale(zero=False)), y2="high:Q"),
             base.mark_bar(color=BLUE, size=0.6 * step).encode(y="q1:Q", y2="q3:Q"),
             base.mark_tick(color="white", size=0.6 * step, thickness=2, opacity=1).encode(y="median:Q"),
         )
@@ -82,13 +74,9 @@ def null_histogram(null: Floats, observed: float, title: str, *, counted: str, m
             tooltip=tips(start="From", end="To", count=counted),
         ),
         mark.mark_rule(color=ORANGE, strokeWidth=2),
-        mark.mark_text(color=ORANGE, align="right" if right else "left", dy=-8).encode(
-            y=alt.value(0), text="label:N"
-        ),
+        mark.mark_text(color=ORANGE, align="right" if right else "left", dy=-8).encode(y=alt.value(0), text="label:N"),
     ).properties(width=WIDTH, height=HEIGHT - 60)
-    return finish(
-        drawing, rows=bins, mark=pd.DataFrame({"start": [observed], "label": f"{marked}: {observed:.2f}"})
-    )
+    return finish(drawing, rows=bins, mark=pd.DataFrame({"start": [observed], "label": f"{marked}: {observed:.2f}"}))
 
 
 def scatter(rows: pd.DataFrame, x_title: str, y_title: str, *, colours: dict[str, str] | None = None) -> Spec:
@@ -99,7 +87,7 @@ def scatter(rows: pd.DataFrame, x_title: str, y_title: str, *, colours: dict[str
         chart()
         .mark_circle(size=22, opacity=0.65)
         .encode(
-            alt.X("x:Q", title=x_title, scale=alt.Scale(zero=False)),
+            alt.X("x:Q", title=x_title, scale=alt.Scale(zero=False), axis=alt.Axis(tickCount=6)),
             alt.Y("y:Q", title=y_title, scale=alt.Scale(zero=False)),
             color=ink,
             tooltip=tips(label="Name", x=x_title, y=y_title),
@@ -109,12 +97,13 @@ def scatter(rows: pd.DataFrame, x_title: str, y_title: str, *, colours: dict[str
 
 
 def volcano(rows: pd.DataFrame, effect_title: str, *, up: str, down: str) -> Spec:
-    """`label`, `effect`, `p` and `q`. The 400 smallest p are all drawn, and an even sample of the rest."""
+    """`label`, `effect`, `p` and `q`. Of points that would overlap, the one with the smallest p is drawn."""
     rows = rows.dropna(subset=["effect", "p"]).sort_values("p", kind="stable")
-    rows = pd.concat([rows[:400], rows[400:].iloc[thin(len(rows[400:]), 1100)]])
+    rows = rows.assign(height=-np.log10(np.maximum(rows["p"], 1e-300)))
+    place = rows[["effect", "height"]]
+    rows = rows[~(place / (place.max() - place.min()) * 90).round().duplicated()]
     neither = "FDR 5% or more"
     points = rows.assign(
-        height=-np.log10(np.maximum(rows["p"], 1e-300)),
         q=[f"{q:.2g}" for q in rows["q"]],
         group=np.where(rows["q"] >= 0.05, neither, np.where(rows["effect"] > 0, up, down)),
     ).drop(columns="p")

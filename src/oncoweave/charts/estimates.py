@@ -26,7 +26,7 @@ def forest(
     low, high = float(np.nanmin(ends)), float(np.nanmax(ends))
     margin = 0.04 * (high - low)
     domain = [max(low / 1.1, 0.01), min(high * 1.1, 100)] if log else [low - margin, high + margin]
-    scale = alt.Scale(type="log" if log else "linear", domain=domain, nice=False, clamp=True, zero=False)
+    scale = alt.Scale(type="log" if log else "linear", domain=domain, nice=False, clamp=True)
     narrow = domain[1] / domain[0] < 6 if log else False
     ticks = (0.2, 0.3, 0.5, 0.7, 1, 1.5, 2, 3, 5) if narrow else (0.01, 0.05, 0.2, 0.5, 1, 2, 5, 20, 100)
     axis = (
@@ -35,8 +35,7 @@ def forest(
         else alt.Axis(tickCount=6)
     )
     text = [
-        f"{estimate:.2f}"
-        + ("" if np.isnan(below) else f" ({below:.2f} to {above:.2f})" if above < 1000 else " (wide)")
+        f"{estimate:.2f}" + ("" if np.isnan(below) else f" ({below:.2f} to {above:.2f})" if above < 1000 else " (wide)")
         for estimate, below, above in rows[["estimate", "low", "high"]].to_numpy(dtype=float)
     ]
     ink: Any = colour(colours) if colours else alt.value(BLUE)
@@ -53,9 +52,7 @@ def forest(
     return finish(drawing, rows=rows.assign(text=text))
 
 
-def bars(
-    rows: pd.DataFrame, title: str, *, colours: dict[str, str] | None = None, percent: bool = False
-) -> Spec:
+def bars(rows: pd.DataFrame, title: str, *, colours: dict[str, str] | None = None, percent: bool = False) -> Spec:
     """`label` and `value`, in order; `group` too if there are `colours`."""
     ink: Any = colour(colours) if colours else alt.value(BLUE)
     x = alt.X("value:Q", title=title, axis=alt.Axis(tickCount=5, format=".0%" if percent else "~g"))

@@ -25,37 +25,36 @@ def cluster_order(values: Floats) -> Ints:
 
 
 def _diverging(title: str, limit: float) -> alt.Color:
-    scale = alt.Scale(
-        domain=[-limit, 0, limit], range=[BLUE, "#F7F7F7", ORANGE], clamp=True, interpolate="rgb"
-    )
-    return alt.Color(
-        "value:Q", scale=scale, legend=alt.Legend(title=title, orient="right", gradientLength=90)
-    )
+    scale = alt.Scale(domain=[-limit, 0, limit], range=[BLUE, "#F7F7F7", ORANGE], clamp=True, interpolate="rgb")
+    return alt.Color("value:Q", scale=scale, legend=alt.Legend(title=title, orient="right", gradientLength=90))
 
 
-def track_charts(
-    tracks: Mapping[str, Track], count: int, width: int
-) -> tuple[list[Any], dict[str, pd.DataFrame]]:
+def track_strips(tracks: Mapping[str, Track], width: int) -> tuple[Any, pd.DataFrame]:
     """A strip of colours for each track, whose values are in column order and indexed by sample."""
-    strips, datasets = [], {}
-    for number, (name, (values, colours)) in enumerate(tracks.items()):
-        rows = pd.DataFrame(
-            {"column": values.index, "group": values.to_numpy(), "start": np.arange(count), "track": name}
+    rows = pd.concat(
+        pd.DataFrame(
+            {
+                "column": values.index,
+                "group": values.to_numpy(),
+                "start": np.arange(len(values)),
+                "track": name,
+            }
         )
-        datasets[f"track{number}"] = rows.assign(end=rows["start"] + 1).dropna()
-        strip = (
-            chart(f"track{number}")
-            .mark_rect()
-            .encode(
-                _columns(count),
-                alt.Y("track:N", title=None, axis=alt.Axis(ticks=False, domain=False)),
-                colour(colours).legend(title=name, orient="bottom", columns=2),
-                x2="end:Q",
-                tooltip=tips(column="Sample", group=name),
-            )
+        for name, (values, _) in tracks.items()
+    )
+    colours = {level: ink for _, levels in tracks.values() for level, ink in levels.items()}
+    strips = (
+        chart("tracks")
+        .mark_rect()
+        .encode(
+            _columns(len(rows) // len(tracks)),
+            alt.Y("track:N", sort=list(tracks), title=None, axis=alt.Axis(ticks=False, domain=False)),
+            colour(colours),
+            x2="end:Q",
+            tooltip=tips(column="Sample", group="Value"),
         )
-        strips.append(strip.properties(width=width, height=12))
-    return strips, datasets
+    )
+    return strips.properties(width=width, height=13 * len(tracks)), rows.assign(end=rows["start"] + 1).dropna()
 
 
 def _columns(count: int) -> alt.X:
@@ -76,9 +75,8 @@ def heat_map(
     if cluster_columns:
         kept = kept[cluster_order(values.to_numpy()[:, kept].T)]
     shown = values.iloc[cluster_order(values.to_numpy()[:, kept]), kept]
-    strips, datasets = track_charts(
-        {name: (series.iloc[kept], colours) for name, (series, colours) in tracks.items()}, len(kept), width
-    )
+    in_order = {name: (series.iloc[kept], colours) for name, (series, colours) in tracks.items()}
+    strips, track_rows = track_strips(in_order, width)
     rows = pd.DataFrame({"label": shown.index, "value": shown.to_numpy().round(2).tolist()})
     cells = (
         chart()
@@ -88,9 +86,7 @@ def heat_map(
         .mark_rect()
         .encode(
             _columns(len(kept)),
-            alt.Y(
-                "label:N", sort=None, title=None, axis=alt.Axis(ticks=False, domain=False, labelFontSize=10)
-            ),
+            alt.Y("label:N", sort=None, title=None, axis=alt.Axis(ticks=False, domain=False, labelFontSize=10)),
             _diverging(title, limit),
             x2="end:Q",
             tooltip=tips(label="Name", value=title),
@@ -98,7 +94,7 @@ def heat_map(
         .properties(width=width, height=12 * len(shown))
     )
     return finish(
-        alt.vconcat(*strips, cells, spacing=2).resolve_scale(color="independent"), rows=rows, **datasets
+        alt.vconcat(strips, cells, spacing=4).resolve_scale(color="independent"), rows=rows, tracks=track_rows
     )
 
 
@@ -126,6 +122,4 @@ def grid(values: pd.DataFrame, title: str, *, limit: float | None = None, digits
     if step > 30:
         numbers = base.transform_filter("isValid(datum.value)").mark_text(fontSize=10, color=INK)
         layers.append(numbers.encode(text=alt.Text("value:Q", format=f",.{digits}f")))
-    return finish(
-        alt.layer(*layers).properties(width=step * values.shape[1], height=20 * len(values)), rows=rows
-    )
+    return finish(alt.layer(*layers).properties(width=step * values.shape[1], height=20 * len(values)), rows=rows)

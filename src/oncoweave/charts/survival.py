@@ -27,14 +27,10 @@ def survival_curves(groups: Mapping[str, Survival], colours: dict[str, str], tim
             {"time": [0.0], "at_risk": len(outcome), "censored": 0, "survival": 1.0, "low": 1.0, "high": 1.0}
         )
         steps.append(pd.concat([start, curve.iloc[thin(len(curve), 500)][start.columns]]).assign(group=name))
-        risks += [
-            {"group": name, "time": tick, "at_risk": int((outcome.time >= tick).sum())} for tick in ticks
-        ]
+        risks += [{"group": name, "time": tick, "at_risk": int((outcome.time >= tick).sum())} for tick in ticks]
     scale = alt.Scale(domain=[0, longest], nice=False)
     y = alt.Y("survival:Q", title="Share without the event", scale=alt.Scale(domain=[0, 1]))
-    base = chart().encode(
-        alt.X("time:Q", title=time_title, scale=scale, axis=alt.Axis(values=ticks)), colour(colours)
-    )
+    base = chart().encode(alt.X("time:Q", title=time_title, scale=scale, axis=alt.Axis(values=ticks)), colour(colours))
     tooltip = tips(group="Group", time=time_title, survival="Without the event", at_risk="At risk")
     curves = alt.layer(
         base.mark_area(interpolate="step-after", opacity=0.12).encode(y="low:Q", y2="high:Q"),
@@ -84,6 +80,4 @@ def ranked_patients(patients: pd.DataFrame, time_title: str) -> Spec:
         alt.Y("time:Q", title=time_title),
     )
     panels = (panel.properties(width=WIDTH, height=135) for panel in (scores, times))
-    return finish(
-        alt.vconcat(*panels, spacing=10), rows=ranked[["patient", "score", "time", "rank", "group"]]
-    )
+    return finish(alt.vconcat(*panels, spacing=10), rows=ranked[["patient", "score", "time", "rank", "group"]])

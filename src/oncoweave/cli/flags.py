@@ -16,9 +16,7 @@ def with_options(model: type[Options]) -> Callable[[Command], Command]:
     """Give a command a flag for each option. Its `**options` receives those that the user typed."""
 
     def decorate(command: Command) -> Command:
-        own = [
-            one for one in inspect.signature(command).parameters.values() if one.kind is not one.VAR_KEYWORD
-        ]
+        own = [one for one in inspect.signature(command).parameters.values() if one.kind is not one.VAR_KEYWORD]
         preset = getattr(model, "PUBLISHED", {})
         added = []
         for name, field in model.model_fields.items():

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from oncoweave.cli import analyses, cohorts
+from oncoweave.cli.flags import Command
 from oncoweave.cli.terminal import say
 from oncoweave.errors import OncoweaveError, OptionError
 from oncoweave.version import VERSION
@@ -21,7 +22,7 @@ def _app() -> App:
         default_parameter=Parameter(negative_none=(), negative_iterable=()),
         result_action="return_value",
     )
-    commands = {
+    commands: dict[str, Command] = {
         "demo": analyses.demo,
         "import": cohorts.import_cohort,
         "describe": cohorts.describe,

@@ -30,7 +30,8 @@ def cohort_lines(described: dict[str, Any]) -> list[str]:
     """What `Cohort.describe` says, for a person."""
     layers, endpoints = described["layers"], described["endpoints"]
     lines = [
-        f"{described['name']}: {described['patients']:,} patients, {len(described['clinical_columns'])} clinical columns"
+        f"{described['name']}: {described['patients']:,} patients, {len(described['clinical_columns'])} clinical"
+        " columns"
     ]
     if layers:
         rows = [
@@ -48,16 +49,11 @@ def cohort_lines(described: dict[str, Any]) -> list[str]:
     lines += (
         ["", *_aligned([["Endpoint", "Patients", "Events", "Unit", "From"], *rows])]
         if rows
-        else [
-            "",
-            "No survival endpoint was found. If there is one, name its columns with --time and --status.",
-        ]
+        else ["", "No survival endpoint was found. If there is one, name its columns with --time and --status."]
     )
     if described["left_out"]:
         lines += ["", "Left out:"]
         for entry in described["left_out"]:
             examples = f" ({entry['examples']})" if entry["examples"] else ""
             lines.append(f"  {entry['what']}: {entry['count']:,} {entry['reason']}{examples}")
-    return lines + (
-        ["", "Notes:", *(f"  {note}" for note in described["notes"])] if described["notes"] else []
-    )
+    return lines + (["", "Notes:", *(f"  {note}" for note in described["notes"])] if described["notes"] else [])

@@ -31,9 +31,7 @@ def parse_barcode(text: str) -> Barcode | None:
     match = _PATTERN.fullmatch(canonical)
     if match is None:
         return None
-    return Barcode(
-        canonical, match["patient"], match["code"] or "", match["analyte"] or "", match["plate"] or ""
-    )
+    return Barcode(canonical, match["patient"], match["code"] or "", match["analyte"] or "", match["plate"] or "")
 
 
 def preferred_aliquot(replicates: Sequence[Barcode]) -> Barcode:
@@ -44,12 +42,8 @@ def preferred_aliquot(replicates: Sequence[Barcode]) -> Barcode:
     """
     rna = [barcode for barcode in replicates if barcode.analyte and barcode.analyte in _RNA_ANALYTES]
     if rna:
-        return max(
-            rna, key=lambda barcode: (_RNA_ANALYTES.index(barcode.analyte), barcode.plate, barcode.text)
-        )
+        return max(rna, key=lambda barcode: (_RNA_ANALYTES.index(barcode.analyte), barcode.plate, barcode.text))
     native = [barcode for barcode in replicates if barcode.analyte == "D"]
     latest = max((barcode.plate for barcode in native), default="")
-    later = [
-        barcode for barcode in replicates if barcode.analyte in _AMPLIFIED_DNA and barcode.plate > latest
-    ]
+    later = [barcode for barcode in replicates if barcode.analyte in _AMPLIFIED_DNA and barcode.plate > latest]
     return max(later or native or replicates, key=lambda barcode: barcode.text)

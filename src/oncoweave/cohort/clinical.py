@@ -59,9 +59,7 @@ def find_column(columns: Iterable[str], name: str, where: str) -> str:
 
 def as_text(values: "pd.Series[Any]") -> "pd.Series[Any]":
     """Values as they would be typed, with gaps kept."""
-    return values.astype(object).map(
-        lambda cell: cell if isinstance(cell, str) else f"{cell:.15g}", na_action="ignore"
-    )
+    return values.astype(object).map(lambda cell: cell if isinstance(cell, str) else f"{cell:.15g}", na_action="ignore")
 
 
 def as_levels(values: "pd.Series[Any]") -> "pd.Series[Any]":

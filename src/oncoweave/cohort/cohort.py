@@ -46,9 +46,7 @@ class Cohort:
     def layer(self, name: LayerName) -> Layer:
         if name not in self.layers:
             has = ", ".join(self.layers) or "none"
-            raise InputError(
-                f"{self.name} has no {TITLES[name]} layer (it has: {has}). Import it with {flag(name)}."
-            )
+            raise InputError(f"{self.name} has no {TITLES[name]} layer (it has: {has}). Import it with {flag(name)}.")
         return self.layers[name]
 
     def endpoint(self, name: str | None = None) -> Endpoint:
@@ -62,9 +60,7 @@ class Cohort:
         for known, endpoint in self.endpoints.items():
             if known.casefold() == wanted.casefold():
                 return endpoint
-        raise InputError(
-            f"{self.name} has no endpoint {wanted}. Give --endpoint one of {', '.join(self.endpoints)}."
-        )
+        raise InputError(f"{self.name} has no endpoint {wanted}. Give --endpoint one of {', '.join(self.endpoints)}.")
 
     def samples_in(self, layer: LayerName) -> pd.DataFrame:
         return self.samples.loc[self.layer(layer).samples]
@@ -119,9 +115,7 @@ class Cohort:
             self.clinical.sort_index(axis=1),
             *(end.table for end in self.endpoints.values()),
         ]
-        digest = hashlib.sha256(
-            json.dumps([(name, end.unit) for name, end in self.endpoints.items()]).encode()
-        )
+        digest = hashlib.sha256(json.dumps([(name, end.unit) for name, end in self.endpoints.items()]).encode())
         for table in tables:
             digest.update(table.to_csv(index_label="", lineterminator="\n").encode())
         for name, layer in self.layers.items():
@@ -138,8 +132,6 @@ class Cohort:
         return save_cohort(self, Path(path), replace=replace)
 
     def __repr__(self) -> str:
-        layers = ", ".join(
-            f"{name} {layer.shape[0]:,} x {layer.shape[1]:,}" for name, layer in self.layers.items()
-        )
+        layers = ", ".join(f"{name} {layer.shape[0]:,} x {layer.shape[1]:,}" for name, layer in self.layers.items())
         endpoints = ", ".join(self.endpoints) or "none"
         return f"<Cohort {self.name}: {len(self.patients):,} patients; {layers}; endpoints: {endpoints}>"

@@ -18,9 +18,7 @@ def matches(clinical: pd.DataFrame, condition: str) -> Bools:
     """Which patients meet a condition such as `type=GBM,LGG` or `age>=60`. A gap meets none."""
     parsed = _CONDITION.fullmatch(condition)
     if parsed is None:
-        raise OptionError(
-            f"--where {condition!r} is not a condition. Write it as 'gender=female' or 'age>=60'."
-        )
+        raise OptionError(f"--where {condition!r} is not a condition. Write it as 'gender=female' or 'age>=60'.")
     name, comparison, wanted = parsed.groups()
     values = variable(clinical, name, "The clinical table")
     if name.casefold() in STANDARD:
@@ -28,19 +26,15 @@ def matches(clinical: pd.DataFrame, condition: str) -> Bools:
         if all(read) and values.equals(standard_variables(clinical)[name.casefold()]):
             wanted = ",".join(read)
         else:
-            values = next((clinical[column] for column in columns_named(clinical, [name.casefold()])), values)
+            values = next((clinical[column] for column in columns_named(clinical.columns, [name.casefold()])), values)
     if comparison in _ORDERS:
         return _in_order(values, comparison, wanted, condition)
     text = as_text(values).map(str.casefold, na_action="ignore")
     present = set(text.dropna())
-    levels = (
-        {wanted.casefold()} if wanted.casefold() in present else set(re.split(r"\s*,\s*", wanted.casefold()))
-    )
+    levels = {wanted.casefold()} if wanted.casefold() in present else set(re.split(r"\s*,\s*", wanted.casefold()))
     if levels - present:
         known = some(sorted(as_text(values).dropna().unique()), 12) or "no values"
-        raise OptionError(
-            f"--where {condition!r}: no patient has {some(sorted(levels - present))}. It has: {known}."
-        )
+        raise OptionError(f"--where {condition!r}: no patient has {some(sorted(levels - present))}. It has: {known}.")
     return (text.notna() & (text.isin(levels) != (comparison == "!="))).to_numpy()
 
 
@@ -56,7 +50,5 @@ def _in_order(values: "pd.Series[Any]", comparison: str, wanted: str, condition:
     try:
         kept: Bools = _ORDERS[comparison](values.to_numpy(dtype=float), float(wanted))
     except ValueError:
-        raise OptionError(
-            f"--where {condition!r}: {comparison} needs a numeric column and a number."
-        ) from None
+        raise OptionError(f"--where {condition!r}: {comparison} needs a numeric column and a number.") from None
     return kept

@@ -38,11 +38,7 @@ def kind_of_word(word: str) -> Kind | None:
     plain = re.sub(r"[\W_]+", " ", word.casefold()).strip()
     if re.fullmatch(r"\d\d", plain):
         return kind_of_code(plain)
-    return (
-        "other"
-        if plain == "other"
-        else next((kind for kind, words in _WORDS if re.search(words, plain)), None)
-    )
+    return "other" if plain == "other" else next((kind for kind, words in _WORDS if re.search(words, plain)), None)
 
 
 def by_preference(samples: pd.DataFrame) -> pd.DataFrame:

@@ -67,9 +67,7 @@ class Selection:
         units = {endpoint.unit for endpoint in endpoints}
         if None in units and len(units) > 1:
             vague = next(cohort for cohort in self.cohorts if cohort.endpoint(name).unit is None)
-            raise InputError(
-                f"{vague.name} does not say its unit of time. Import it with --time-unit to pool it."
-            )
+            raise InputError(f"{vague.name} does not say its unit of time. Import it with --time-unit to pool it.")
         tables = [
             end.table.astype(float).assign(time=end.table["time"] * (DAYS[end.unit] if end.unit else 1))
             for end in endpoints
@@ -82,32 +80,24 @@ def select_patients(
 ) -> Selection:
     """The patients who have a tumour in `layer` and meet `options.where`."""
     ordered = tuple(sorted(cohorts, key=lambda cohort: (cohort.name, cohort.checksum)))
-    tables = [
-        _patients_of(cohort, layer, options, account).assign(cohort=n) for n, cohort in enumerate(ordered)
-    ]
+    tables = [_patients_of(cohort, layer, options, account).assign(cohort=n) for n, cohort in enumerate(ordered)]
     selection = Selection(ordered, pd.concat(tables, ignore_index=True))
     selection = selection.leave_out(_repeated(selection), "are also in an earlier cohort", account)
     if options.where:
         clinical = selection.gather([cohort.clinical for cohort in ordered])
         kept = np.all([matches(clinical, condition) for condition in options.where], axis=0)
         selection = selection.leave_out(~kept, f"do not match {' and '.join(options.where)}", account)
-    selection = selection.leave_out(
-        selection.table["cancer"].isna().to_numpy(), "have no cancer type", account
-    )
+    selection = selection.leave_out(selection.table["cancer"].isna().to_numpy(), "have no cancer type", account)
     if not len(selection):
         limit = " and matches --where" if options.where else ""
         raise TooLittleDataError(f"No patient has a tumour in the {TITLES[layer]} layer{limit}.")
     return Selection(ordered, selection.table.assign(cancer=as_levels(selection.table["cancer"])))
 
 
-def _patients_of(
-    cohort: Cohort, layer: LayerName, options: AnalysisOptions, account: Account
-) -> pd.DataFrame:
+def _patients_of(cohort: Cohort, layer: LayerName, options: AnalysisOptions, account: Account) -> pd.DataFrame:
     tumours, samples = cohort.tumours(layer), cohort.samples_in(layer)
     without = cohort.patients.difference(tumours.index)
-    account.leave_out(
-        "patients", f"have no primary tumour or metastasis in the {TITLES[layer]} layer", without
-    )
+    account.leave_out("patients", f"have no primary tumour or metastasis in the {TITLES[layer]} layer", without)
     spare = samples.index[samples["patient"].isin(tumours.index) & ~samples.index.isin(tumours)]
     account.leave_out("samples", "are normals or further tumours of a patient who is counted", spare)
     column = cancer_column(cohort.clinical)
@@ -134,6 +124,4 @@ def _repeated(selection: Selection) -> Bools:
         return patient, follow_up or cohort.checksum
 
     pairs = zip(selection.table["cohort"], selection.table["patient"], strict=True)
-    return (
-        pd.Series([identity(selection.cohorts[n], patient) for n, patient in pairs]).duplicated().to_numpy()
-    )
+    return pd.Series([identity(selection.cohorts[n], patient) for n, patient in pairs]).duplicated().to_numpy()

@@ -22,7 +22,7 @@ from oncoweave.stats.arrays import Bools, Floats, Ints
 from oncoweave.vocabulary import LayerName, Scale
 
 RISK_PATHWAY = "HALLMARK_E2F_TARGETS"
-_RISK_CORRELATION = 0.6
+_RISK_CORRELATION = 0.7
 _MUTATED_GENES = 500
 _MEDIAN_DAYS = 1200
 _FOLLOW_UP_DAYS = 3650
@@ -46,24 +46,20 @@ def simulate(**options: Any) -> Cohort:
     chosen = SimulationOptions.parse(options)
     rng = random_stream(chosen.seed, "patients")
     digits = len(str(chosen.patients))
-    patients = pd.Index(
-        [f"SIM{chosen.seed}-{n + 1:0{digits}}" for n in range(chosen.patients)], name="patient"
-    )
+    patients = pd.Index([f"SIM{chosen.seed}-{n + 1:0{digits}}" for n in range(chosen.patients)], name="patient")
     cancer, risk = np.arange(len(patients)) % chosen.cancers, rng.normal(size=len(patients))
     clinical, endpoints = _clinical(patients, cancer, risk * (chosen.prognostic > 0), rng)
 
     normals = pd.DataFrame({"patient": patients[: chosen.normals], "kind": "normal"})
     table = pd.concat([normals, pd.DataFrame({"patient": patients, "kind": "primary"})])
-    table.index = pd.Index(
-        table["patient"] + table["kind"].map({"normal": "-N", "primary": "-T"}), name="sample"
-    )
+    table.index = pd.Index(table["patient"] + table["kind"].map({"normal": "-N", "primary": "-T"}), name="sample")
     table = table.sort_index()
     owner, is_tumour = (
         patients.get_indexer(pd.Index(table["patient"])),
         (table["kind"] == "primary").to_numpy(),
     )
     samples = _Samples(
-        table.index, is_tumour, cancer[owner], risk[owner] * is_tumour, rng.lognormal(0, 0.3, len(owner))
+        table.index.rename(None), is_tumour, cancer[owner], risk[owner] * is_tumour, rng.lognormal(0, 0.3, len(owner))
     )
 
     layers, planted = _layers(chosen, samples)
@@ -89,9 +85,7 @@ def _clinical(
     }
     endpoints = {}
     for name, time in (("OS", death), ("PFI", progression)):
-        table = pd.DataFrame(
-            {"time": np.minimum(time, last_seen), "event": time <= last_seen}, index=patients
-        )
+        table = pd.DataFrame({"time": np.minimum(time, last_seen), "event": time <= last_seen}, index=patients)
         endpoints[name] = Endpoint(name, table, "days", (f"{name}.time", name))
         columns |= {name: table["event"].to_numpy(dtype=float), f"{name}.time": table["time"].to_numpy()}
     return pd.DataFrame(columns, index=patients), endpoints
@@ -123,7 +117,7 @@ def _layers(options: SimulationOptions, samples: _Samples) -> tuple[dict[LayerNa
         return (np.digitize(signal, [-2.3, -1, 1, 2.3]) - 2.0) * samples.is_tumour
 
     def mutations(signal: Floats, rng: np.random.Generator) -> Floats:
-        return (signal > rng.uniform(0.8, 2.5, (len(signal), 1))) * 1.0 * samples.is_tumour
+        return (signal > rng.uniform(0.5, 2, (len(signal), 1))) * 1.0 * samples.is_tumour
 
     plans: dict[LayerName, tuple[Scale, list[str], Draw]] = {
         "expression": ("counts", genes, counts),
@@ -137,9 +131,7 @@ def _layers(options: SimulationOptions, samples: _Samples) -> tuple[dict[LayerNa
     for name, (scale, names, draw) in plans.items():
         if names:
             # Two of every three planted features rise with the risk.
-            directions = {
-                feature: -1 if n % 3 == 2 else 1 for n, feature in enumerate(names[: options.prognostic])
-            }
+            directions = {feature: -1 if n % 3 == 2 else 1 for n, feature in enumerate(names[: options.prognostic])}
             features = pd.Index(sorted(names))
             loading = _RISK_CORRELATION * np.array([directions.get(feature, 0) for feature in features])
             read = partial(_read, options, name, samples, loading, draw)
@@ -157,9 +149,7 @@ def _read(
     for block in np.unique(features // step).tolist():
         rng = random_stream(options.seed, layer, block)
         follows = loading[block * step : (block + 1) * step, None]
-        signal = follows * samples.risk + np.sqrt(1 - follows**2) * rng.normal(
-            size=(len(follows), values.shape[1])
-        )
+        signal = follows * samples.risk + np.sqrt(1 - follows**2) * rng.normal(size=(len(follows), values.shape[1]))
         tissue = rng.normal(0, 0.5, (len(follows), options.cancers))
         signal += (tissue - tissue.mean(axis=1, keepdims=True))[:, samples.cancer]
         wanted = features // step == block

@@ -38,9 +38,7 @@ def open_cohort(path: Path) -> Cohort:
         raise StoreError(f"There is no cohort at {path}. Make one with `oncoweave import`.")
     manifest = STORE.manifest(path)
     if manifest is None:
-        raise StoreError(
-            f"{path} is not a cohort store. Make one with `oncoweave import --expression FILE ...`."
-        )
+        raise StoreError(f"{path} is not a cohort store. Make one with `oncoweave import --expression FILE ...`.")
     # zarr would read a missing chunk as gaps.
     missing = [name for name in manifest["files"] if not (path / name).is_file()]
     if missing:
@@ -76,9 +74,7 @@ def _read_values(array: "zarr.Array[Any]", path: Path, features: Ints) -> Stored
         try:
             whole = np.asarray(array[chunk * step : (chunk + 1) * step])
         except (ValueError, RuntimeError, OSError) as error:
-            raise StoreError(
-                f"{path} is damaged: a chunk of {array.basename} is corrupt. Import it again."
-            ) from error
+            raise StoreError(f"{path} is damaged: a chunk of {array.basename} is corrupt. Import it again.") from error
         values[wanted] = whole[features[wanted] - chunk * step]
     return values
 
@@ -137,9 +133,7 @@ def _from_metadata(saved: dict[str, Any], path: Path, checksum: str) -> Cohort:
         samples=_table_from_json(saved["samples"], "sample"),
         clinical=_table_from_json(saved["clinical"], "patient"),
         endpoints={
-            name: Endpoint(
-                name, _table_from_json(end["table"], "patient"), end["unit"], tuple(end["columns"])
-            )
+            name: Endpoint(name, _table_from_json(end["table"], "patient"), end["unit"], tuple(end["columns"]))
             for name, end in saved["endpoints"].items()
         },
         account=Account.from_json(saved["account"]),

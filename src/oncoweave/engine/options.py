@@ -37,10 +37,7 @@ class Options(BaseModel):
     @classmethod
     def _accept_one_for_many(cls, given: dict[str, Any]) -> dict[str, Any]:
         many = {name for name, field in cls.model_fields.items() if get_origin(field.annotation) is tuple}
-        return {
-            name: (value,) if name in many and isinstance(value, str) else value
-            for name, value in given.items()
-        }
+        return {name: (value,) if name in many and isinstance(value, str) else value for name, value in given.items()}
 
     def defaults(self) -> Self:
         return type(self)()

@@ -86,9 +86,7 @@ class FolderFormat:
         if manifest is None:
             raise OutputError(f"{folder} exists and is not an Oncoweave {self.kind}. Choose another --out.")
         if not replace and fingerprint not in (None, manifest.get("fingerprint")):
-            raise OutputError(
-                f"{folder} holds a {self.kind} made from other inputs or options. {self.remedy}"
-            )
+            raise OutputError(f"{folder} holds a {self.kind} made from other inputs or options. {self.remedy}")
 
     @contextmanager
     def write(self, folder: Path, fingerprint: str, *, replace: bool) -> Iterator[Path]:

@@ -55,9 +55,7 @@ class Runner:
     def map(self, task: Callable[[Item], Answer], items: Sequence[Item], label: str) -> Iterator[Answer]:
         return with_progress(self._in_order(task, items), label, len(items))
 
-    def map_blocks(
-        self, task: Callable[[Floats, Ints], Answer], matrix: Matrix, label: str
-    ) -> Iterator[Answer]:
+    def map_blocks(self, task: Callable[[Floats, Ints], Answer], matrix: Matrix, label: str) -> Iterator[Answer]:
         """Call `task(values, features)` on each block of features."""
         blocks = spans(matrix.shape[0], block_rows(matrix.shape[1], self.block_cells))
         return self.map(lambda features: task(matrix.rows(features), features), blocks, label)

@@ -25,10 +25,7 @@ _VITAL = ("vitalstatus", "survivalstatus", "status", "event", "fustat", "death",
 _DEATH_DAYS = ("daystodeath", "deathdaysto")
 _CONTACT_DAYS = ("daystolastfollowup", "lastcontactdaysto", "daystolastknownalive")
 _ANY_TIME = tuple(
-    stem + ending
-    for stem in ("survival", "fu", "followup", "")
-    for ending in (*_TIME_ENDINGS, "")
-    if stem + ending
+    stem + ending for stem in ("survival", "fu", "followup", "") for ending in (*_TIME_ENDINGS, "") if stem + ending
 )
 # No follow-up in months or years is longer.
 _LONGEST_NOT_IN_DAYS = 730
@@ -68,27 +65,19 @@ def read_endpoints(
         endpoint = _merge(found[name])
         if len(endpoint.table):
             endpoints[name] = endpoint
-            lacking = pd.Series(reasons[name], dtype=object).reindex(
-                patients.difference(endpoint.table.index)
-            )
+            lacking = pd.Series(reasons[name], dtype=object).reindex(patients.difference(endpoint.table.index))
             for reason, group in lacking.groupby(lacking.where(lacking.notna(), "have no clinical row")):
                 account.leave_out(f"{name} patients", str(reason), group.index)
         else:
-            account.note(
-                f"No patient has both a time and a status for {name} ({', '.join(endpoint.columns)})."
-            )
+            account.note(f"No patient has both a time and a status for {name} ({', '.join(endpoint.columns)}).")
     return endpoints
 
 
-def _named_by_user(
-    tables: Sequence[tuple[Sheet, "pd.Index[str]"]], options: ImportOptions
-) -> _Columns | None:
+def _named_by_user(tables: Sequence[tuple[Sheet, "pd.Index[str]"]], options: ImportOptions) -> _Columns | None:
     if options.time is None or options.status is None:
         return None
-    everything = {column for sheet, _ in tables for column in sheet.cells}
-    status, time = (
-        find_column(everything, name, "The clinical table") for name in (options.status, options.time)
-    )
+    everything = {column for sheet, _ in tables for column in sheet.cells.columns}
+    status, time = (find_column(everything, name, "The clinical table") for name in (options.status, options.time))
     if not any({status, time} <= set(sheet.cells) for sheet, _ in tables):
         raise InputError(f"The columns {time} and {status} are in different files. Put them in one.")
     return _Columns(status, (time,))
@@ -128,9 +117,7 @@ def _times(sheet: Sheet, column: str) -> Floats:
     try:
         times = parse_numbers(sheet.values(column), decimal_comma=sheet.decimal_comma)
     except NotANumberError as error:
-        raise InputError(
-            f"{sheet.place(sheet.cells.index[error.position], column)}: {error.problem}."
-        ) from None
+        raise InputError(f"{sheet.place(sheet.cells.index[error.position], column)}: {error.problem}.") from None
     return np.where(np.isfinite(times), times, np.nan)
 
 
@@ -167,9 +154,7 @@ def _merge(versions: Sequence[Endpoint]) -> Endpoint:
         new = other.table[~other.table.index.isin(table.index)]
         if len(new) and other.unit != first.unit:
             if not (other.unit and first.unit):
-                raise InputError(
-                    f"Two clinical tables give {first.name}, and one names no unit. Give --time-unit."
-                )
+                raise InputError(f"Two clinical tables give {first.name}, and one names no unit. Give --time-unit.")
             new = new.assign(time=new["time"] * DAYS[other.unit] / DAYS[first.unit])
         table = pd.concat([table, new]).sort_index() if len(new) else table
     return Endpoint(first.name, table, first.unit, first.columns)

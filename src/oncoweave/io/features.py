@@ -31,9 +31,7 @@ class Feature:
 
 def read_antibody_map(table: Table) -> dict[str, str]:
     """Gene symbols by antibody, from the columns `antibody` and `gene`."""
-    columns = [
-        columns_named(table.header, names) for names in (["antibody"], ["gene", "genesymbol", "symbol"])
-    ]
+    columns = [columns_named(table.header, names) for names in (["antibody"], ["gene", "genesymbol", "symbol"])]
     if not all(columns):
         raise InputError(f"{table.name} needs the columns antibody and gene.")
     antibody, gene = (table.header.index(found[0]) for found in columns)
@@ -95,9 +93,7 @@ def name_features(
 
 
 def _identify(raw: RawMatrix, layer: LayerName, antibodies: bool, account: Account) -> list[Gene]:
-    if layer == "methylation" and 2 * sum(bool(_PROBE.match(name)) for name in raw.features) > len(
-        raw.features
-    ):
+    if layer == "methylation" and 2 * sum(bool(_PROBE.match(name)) for name in raw.features) > len(raw.features):
         return [Gene(name.lower() if name[:2] == "CG" else name, Match.NONE) for name in raw.features]
     if layer == "mirna" or antibodies:
         return [Gene(name, Match.NONE) for name in raw.features]

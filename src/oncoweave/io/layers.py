@@ -57,21 +57,13 @@ def build_layer(
     samples = pd.Index(sorted(labels))
     named: list[dict[str, Feature]] = []
     for raw, columns in files:
-        chosen = (
-            {feature: files[0][0].features[found.rows[0]] for feature, found in named[0].items()}
-            if named
-            else {}
-        )
+        chosen = {feature: files[0][0].features[found.rows[0]] for feature, found in named[0].items()} if named else {}
         named.append(name_features(raw, name, _positions(columns), antibodies, chosen, account))
     if not named[0]:
         raise InputError(f"{files[0][0].source} has no named features.")
     if not named[0].keys() & named[-1].keys():
-        raise InputError(
-            f"{files[-1][0].source} shares no features with {files[0][0].source}. Check its ids."
-        )
-    account.leave_out(
-        f"{TITLES[name]} rows", "are only in the file of normals", named[-1].keys() - named[0].keys()
-    )
+        raise InputError(f"{files[-1][0].source} shares no features with {files[0][0].source}. Check its ids.")
+    account.leave_out(f"{TITLES[name]} rows", "are only in the file of normals", named[-1].keys() - named[0].keys())
     features = pd.Index(sorted(named[0]))
     parts = [
         _Part(
@@ -95,8 +87,7 @@ def build_layer(
         unlisted_are_zero=files[0][0].unlisted_are_zero,
     )
     scales = [
-        _settle_scale(layer, part, raw.source, scale, account)
-        for part, (raw, _) in zip(parts, files, strict=True)
+        _settle_scale(layer, part, raw.source, scale, account) for part, (raw, _) in zip(parts, files, strict=True)
     ]
     if scales[0][0] != scales[-1][0]:
         raise ScaleError(
@@ -135,14 +126,12 @@ def _gather(parts: Sequence[_Part], samples: int, features: Ints) -> Stored:
     return values
 
 
-def _settle_scale(
-    layer: Layer, part: _Part, source: str, given: Scale | None, account: Account
-) -> tuple[Scale, str]:
+def _settle_scale(layer: Layer, part: _Part, source: str, given: Scale | None, account: Account) -> tuple[Scale, str]:
     low, high, infinite = np.inf, -np.inf, 0
     step = block_rows(len(part.columns))
     for start in range(0, len(layer.features), step):
         values = _cells(part, np.arange(start, min(start + step, len(layer.features))))
-        infinite += np.count_nonzero(endless := np.isinf(values))
+        infinite += int(np.count_nonzero(endless := np.isinf(values)))
         values[endless] = np.nan
         low, high = (
             np.fmin(low, np.fmin.reduce(values, axis=None)),
@@ -157,9 +146,7 @@ def _settle_scale(
     found = Inference(given, f"set by {option}") if given else infer_scale(layer.name, sample, low, high)
     if found.scale is None:
         choices = ", ".join(SCALES[layer.name])
-        raise ScaleError(
-            f"The scale of {source} is unclear ({found.reason}). Give {option} one of: {choices}."
-        )
+        raise ScaleError(f"The scale of {source} is unclear ({found.reason}). Give {option} one of: {choices}.")
     floor, ceiling = LIMITS.get(found.scale, (-np.inf, np.inf))
     if low < floor or high > ceiling or found.scale == "binary":
         _refuse_misfit(layer, part, source, found.scale, (floor, ceiling))
@@ -172,11 +159,7 @@ def _refuse_misfit(layer: Layer, part: _Part, source: str, scale: Scale, limits:
         wrong = (values < limits[0]) | (values > limits[1]) | ((values % 1 > 0) & (scale == "binary"))
         if wrong.any():
             row, column = np.argwhere(wrong)[0]
-            remedy = (
-                "Give a MAF, or only 0 and 1"
-                if scale == "binary"
-                else f"Correct it, or {flag(layer.name)}-scale"
-            )
+            remedy = "Give a MAF, or only 0 and 1" if scale == "binary" else f"Correct it, or {flag(layer.name)}-scale"
             raise ScaleError(
                 f"{source}: {layer.features[features[row]]} is {values[row, column]:g} in "
                 f"{layer.labels[part.places[column]]}, which cannot be a {scale} value. {remedy}."

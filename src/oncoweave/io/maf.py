@@ -35,9 +35,7 @@ def read_maf(table: Table, account: Account) -> RawMatrix:
     if absent:
         raise InputError(f"{table.name} is a MAF without the column {some(absent)}. Add it.")
     positions = [names.index(plain_name(column)) for column in _COLUMNS]
-    listed = (
-        line[len(_SEQUENCED) :].split() for line in table.comments if line.casefold().startswith(_SEQUENCED)
-    )
+    listed = (line[len(_SEQUENCED) :].split() for line in table.comments if line.casefold().startswith(_SEQUENCED))
     samples = {sample for line in listed for sample in line}
     hits: set[tuple[str, str]] = set()
     classes: Counter[str] = Counter()
@@ -50,9 +48,7 @@ def read_maf(table: Table, account: Account) -> RawMatrix:
             unnamed += 1
         elif plain_name(effect) in _CHANGES_PROTEIN:
             hits.add((gene, sample))
-    unknown = sorted(
-        effect for effect in classes if plain_name(effect) not in _CHANGES_PROTEIN | _LEAVES_PROTEIN
-    )
+    unknown = sorted(effect for effect in classes if plain_name(effect) not in _CHANGES_PROTEIN | _LEAVES_PROTEIN)
     if not hits or 2 * sum(classes[effect] for effect in unknown) > classes.total():
         raise InputError(
             f"{table.name} has few or no variants of the MAF classes that change a protein, such as "
@@ -60,15 +56,11 @@ def read_maf(table: Table, account: Account) -> RawMatrix:
         )
     quiet = sum(count for effect, count in classes.items() if plain_name(effect) in _LEAVES_PROTEIN)
     account.count_out("variants", "are silent or outside coding sequence", quiet)
-    account.count_out(
-        "variants", f"are of an unknown class ({some(unknown)})", sum(map(classes.__getitem__, unknown))
-    )
+    account.count_out("variants", f"are of an unknown class ({some(unknown)})", sum(map(classes.__getitem__, unknown)))
     account.count_out("variants", "name no gene or no sample", unnamed)
 
     row = {gene: number for number, gene in enumerate(sorted({gene for gene, _ in hits}))}
     column = {sample: number for number, sample in enumerate(sorted(samples - {""}))}
     values = np.zeros((len(row), len(column)), dtype=np.float32)
     values[[row[gene] for gene, _ in hits], [column[sample] for _, sample in hits]] = 1
-    return RawMatrix(
-        table.name, "gene", list(row), [""] * len(row), list(column), values, unlisted_are_zero=True
-    )
+    return RawMatrix(table.name, "gene", list(row), [""] * len(row), list(column), values, unlisted_are_zero=True)

@@ -49,9 +49,7 @@ class RawMatrix:
 
 def read_matrix(table: Table, *, samples_in: str | None, known_samples: Collection[str]) -> RawMatrix:
     """`known_samples` are the case-folded ids of the clinical files; they help to tell the orientation."""
-    first_rows = [
-        cells for _, cells in islice(table.rows(), _NAMES_JUDGED if len(table.header) < 200 else 50)
-    ]
+    first_rows = [cells for _, cells in islice(table.rows(), _NAMES_JUDGED if len(table.header) < 200 else 50)]
     text_columns, numeric_columns = _columns(table, first_rows)
     ids: list[list[str]] = []
     with tempfile.TemporaryFile() as scratch, np.errstate(over="ignore"):
@@ -62,9 +60,7 @@ def read_matrix(table: Table, *, samples_in: str | None, known_samples: Collecti
         values = np.asarray(np.memmap(scratch, np.float32, "r", shape=(len(ids), len(numeric_columns))))
     corner, columns = table.header[text_columns[0]], [table.header[column] for column in numeric_columns]
     rows = [row[0] for row in ids]
-    if samples_in == "rows" or (
-        samples_in is None and _samples_are_rows(rows, columns, corner, known_samples)
-    ):
+    if samples_in == "rows" or (samples_in is None and _samples_are_rows(rows, columns, corner, known_samples)):
         return RawMatrix(table.name, "", columns, [""] * len(columns), rows, values.T, transposed=True)
     other_ids = ["|".join(cell for cell in row[1:] if not is_gap(cell)) for row in ids]
     return RawMatrix(table.name, corner, rows, other_ids, columns, values)
@@ -73,9 +69,7 @@ def read_matrix(table: Table, *, samples_in: str | None, known_samples: Collecti
 def refuse_repeats(labels: Sequence[str], source: str) -> None:
     repeated = sorted(label for label, count in Counter(labels).items() if label and count > 1)
     if repeated:
-        raise InputError(
-            f"{source} has duplicate sample ids: {some(repeated)}. Rename or remove the repeats."
-        )
+        raise InputError(f"{source} has duplicate sample ids: {some(repeated)}. Rename or remove the repeats.")
 
 
 def _columns(table: Table, first_rows: list[list[str]]) -> tuple[list[int], list[int]]:

@@ -46,8 +46,6 @@ class ImportOptions(Options):
     def _check_endpoint(self) -> Self:
         if (self.time is None) != (self.status is None):
             raise ValueError("Give --time and --status together.")
-        if {value.casefold() for value in self.event_value} & {
-            value.casefold() for value in self.censored_value
-        }:
+        if {value.casefold() for value in self.event_value} & {value.casefold() for value in self.censored_value}:
             raise ValueError("One value cannot be both --event-value and --censored-value.")
         return self

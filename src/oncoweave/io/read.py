@@ -128,9 +128,7 @@ def _read_file(
     table = open_table(source, TITLES[layer])
     if is_maf(table):
         if layer != "mutations":
-            raise InputError(
-                f"{table.name} is a MAF, not a table of {TITLES[layer]}. Give it to --mutations."
-            )
+            raise InputError(f"{table.name} is a MAF, not a table of {TITLES[layer]}. Give it to --mutations.")
         raw = read_maf(table, account)
     else:
         raw = read_matrix(table, samples_in=options.samples_in, known_samples=mentioned)
@@ -195,21 +193,15 @@ def _layer(
     account: Account,
 ) -> Layer:
     columns = [book.columns(file.columns, account) for file in files]
-    twice = {column.sample for column in columns[0]} & {
-        column.sample for other in columns[1:] for column in other
-    }
+    twice = {column.sample for column in columns[0]} & {column.sample for other in columns[1:] for column in other}
     if twice:
-        raise InputError(
-            f"{files[0].raw.source} and {files[1].raw.source} both have {some(sorted(twice))}. Keep one."
-        )
+        raise InputError(f"{files[0].raw.source} and {files[1].raw.source} both have {some(sorted(twice))}. Keep one.")
     antibodies = None
     if name == "protein" and options.protein_ids != "genes":
         if options.protein_ids or antibody_map is not None or names_antibodies(files[0].raw):
             antibodies = antibody_map or {}
         if antibodies == {}:
-            account.note(
-                "protein: names are taken as antibodies, not genes (see --antibody-map, --protein-ids)."
-            )
+            account.note("protein: names are taken as antibodies, not genes (see --antibody-map, --protein-ids).")
     parts = [(file.raw, found) for file, found in zip(files, columns, strict=True)]
     return build_layer(name, parts, getattr(options, f"{name}_scale", None), antibodies, account)
 

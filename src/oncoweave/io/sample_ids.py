@@ -60,27 +60,25 @@ class Links:
 def require_columns(sheets: Sequence[Sheet], options: ImportOptions) -> None:
     for name in filter(None, (options.patient_column, options.sample_type_column)):
         find_column(
-            {column for sheet in sheets for column in sheet.cells}, name, "The sample or clinical table"
+            {column for sheet in sheets for column in sheet.cells.columns}, name, "The sample or clinical table"
         )
 
 
 def _optional_column(sheet: Sheet, given: str | None, usual: Iterable[str]) -> str | None:
-    return next(iter(columns_named(sheet.cells, [plain_name(given)] if given else usual)), None)
+    return next(iter(columns_named(sheet.cells.columns, [plain_name(given)] if given else usual)), None)
 
 
 def _by_key(sheet: Sheet, column: str, keys: Sequence[str], values: Sequence[str]) -> dict[str, str]:
     found: dict[str, str] = {}
     for row, key, value in zip(sheet.cells.index, keys, values, strict=True):
         if key and value and id_key(found.setdefault(key, value)) != id_key(value):
-            raise InputError(
-                f"{sheet.place(row, column)} links {key} to {value}, and an earlier row to {found[key]}."
-            )
+            raise InputError(f"{sheet.place(row, column)} links {key} to {value}, and an earlier row to {found[key]}.")
     return found
 
 
 def _kinds(sheet: Sheet, keys: Sequence[str], options: ImportOptions, account: Account) -> dict[str, Kind]:
     given = options.sample_type_column
-    for column in columns_named(sheet.cells, [plain_name(given)] if given else _TYPE_COLUMNS):
+    for column in columns_named(sheet.cells.columns, [plain_name(given)] if given else _TYPE_COLUMNS):
         words = sheet.values(column)
         kinds = {word: kind_of_word(word) for word in set(words) if word}
         vague = plain_name(column) in ("tissue", "type", "kind")
@@ -116,18 +114,14 @@ class SampleBook:
         for patient in sorted(links.patient.values()):
             spellings[patient.casefold()].append(patient)
         # Ids join in any letter case, unless a file uses case to tell its samples apart.
-        cased = any(
-            len({label.casefold() for label in file.labels.values()}) < len(file.labels) for file in files
-        )
+        cased = any(len({label.casefold() for label in file.labels.values()}) < len(file.labels) for file in files)
         self._spelling = {} if cased else {key: names[0] for key, names in spellings.items()}
         self._known: dict[str, tuple[str, Kind]] = {}
         self._tumour_of: dict[str, str] = {}
         for file in files:
             for label in file.labels.values():
                 self._specimen(file, label)
-        for sample, (patient, kind) in sorted(
-            self._known.items(), key=lambda item: (KINDS.index(item[1][1]), item[0])
-        ):
+        for sample, (patient, kind) in sorted(self._known.items(), key=lambda item: (KINDS.index(item[1][1]), item[0])):
             if kind in TUMOURS[:2]:
                 self._tumour_of.setdefault(patient, sample)
 
@@ -145,9 +139,7 @@ class SampleBook:
 
     def table(self, samples: Iterable[str]) -> pd.DataFrame:
         index = pd.Index(sorted(samples), name="sample")
-        return pd.DataFrame(
-            [self._known[sample] for sample in index], index=index, columns=["patient", "kind"]
-        )
+        return pd.DataFrame([self._known[sample] for sample in index], index=index, columns=["patient", "kind"])
 
     def _name(self, file: FileColumns, label: str) -> str:
         return self._links.sample.get((file.layer, label.casefold()), label)
@@ -191,7 +183,5 @@ def _choose(columns: Sequence[Column], source: str) -> Column:
     barcodes = {barcode: column for column in columns if (barcode := parse_barcode(column.label))}
     if len(barcodes) < len(columns):
         labels = some(column.label for column in columns)
-        raise InputError(
-            f"{source} has duplicate sample ids: {labels} are all {columns[0].sample}. Keep one."
-        )
+        raise InputError(f"{source} has duplicate sample ids: {labels} are all {columns[0].sample}. Keep one.")
     return barcodes[preferred_aliquot(list(barcodes))]

@@ -64,9 +64,7 @@ def orient(sheet: Sheet, known: Collection[str]) -> Sheet:
     in_rows = max(_known_count(column, known) for _, column in cells.items())
     if _known_count(cells.columns[1:], known) > max(in_rows, 1 if in_rows else 0):
         header, body = [cells.columns[0], *cells.iloc[:, 0]], cells.iloc[:, 1:].T.reset_index().to_numpy()
-        cells = pd.DataFrame(
-            body, index=[f"patient {name}" for name in body[:, 0]], columns=header, dtype=object
-        )
+        cells = pd.DataFrame(body, index=[f"patient {name}" for name in body[:, 0]], columns=header, dtype=object)
     cells = cells.loc[:, [bool(name) or column.any() for name, column in (cells != "").items()]]
     names = [name or f"column {number}" for number, name in enumerate(cells.columns, 1)]
     cells = cells.set_axis(names, axis=1)
@@ -96,7 +94,7 @@ def id_column(sheet: Sheet, known: Collection[str]) -> str:
 
 
 def layer_columns(sheet: Sheet, layers: Iterable[str]) -> dict[str, str]:
-    return {layer: found[0] for layer in layers if (found := columns_named(sheet.cells, [plain_name(layer)]))}
+    return {layer: found[0] for layer in layers if (found := columns_named(sheet.cells.columns, [plain_name(layer)]))}
 
 
 def _known_count(cells: Iterable[str], known: Collection[str]) -> int:

@@ -33,9 +33,7 @@ def read_status(sheet: Sheet, column: str, options: ImportOptions) -> Floats:
     cells = sheet.values(column)
     meaning = {cell: _usual_meaning(cell, column) for cell in set(cells) if cell}
     named = options.status is not None and plain_name(options.status) == plain_name(column)
-    given = {_word(value): 1.0 for value in options.event_value} | {
-        _word(v): 0.0 for v in options.censored_value
-    }
+    given = {_word(value): 1.0 for value in options.event_value} | {_word(v): 0.0 for v in options.censored_value}
     if given and (named or None in meaning.values()):
         words = {_word(cell) for cell in meaning}
         # Of two values, naming one is enough.

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -84,9 +85,7 @@ class Table(ABC):
         except NotANumberError as error:
             row, column = divmod(error.position, len(numeric_columns))
             number, (label, *_) = rows[row]
-            raise InputError(
-                f"{self.place(number, numeric_columns[column])} ({label}): {error.problem}."
-            ) from None
+            raise InputError(f"{self.place(number, numeric_columns[column])} ({label}): {error.problem}.") from None
         text = [[row[column] for column in text_columns] for _, row in rows]
         return Numbers(text, values.reshape(len(rows), len(numeric_columns)))
 
@@ -133,13 +132,14 @@ class TextTable(Table):
         widths = {line.count(self.separator) + 1 for line in lines}
         if widths != {len(self.header)} or any(line[0] in (self.separator, "#") for line in lines):
             return None
+        gaps: dict[Any, list[str]] = dict.fromkeys(numeric, _QUICK_GAPS)
         try:
             frame = pd.read_csv(
                 io.BytesIO("".join(lines).encode()),
                 sep=self.separator,
                 header=None,
                 dtype=dict.fromkeys(set(range(len(self.header))) - set(numeric), object),
-                na_values=dict.fromkeys(numeric, _QUICK_GAPS),
+                na_values=gaps,
                 keep_default_na=False,
                 low_memory=False,
             )
@@ -163,13 +163,12 @@ class SheetTable(Table):
             with reading(path), path.open("rb") as file:
                 book = CalamineWorkbook.from_filelike(file)
                 sheets = (
-                    book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names
+                    book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+                    for name in book.sheet_names
                 )
                 cells = next((sheet for sheet in sheets if sheet), [])
         except CalamineError as error:
-            raise InputError(
-                f"{path} is not a readable workbook ({error}). Save it again as xlsx."
-            ) from error
+            raise InputError(f"{path} is not a readable workbook ({error}). Save it again as xlsx.") from error
         text = [[to_text(cell) for cell in row] for row in cells]
         margin = min((next(n for n, cell in enumerate(row) if cell) for row in text if any(row)), default=0)
         self._rows = [(number, row[margin:]) for number, row in enumerate(text, 1)]
@@ -187,13 +186,9 @@ class FrameTable(Table):
         if frame.empty:
             raise InputError(f"{name} is empty.")
         first_is_text = frame.dtypes.iloc[0].kind not in "fiub"
-        counts_rows = isinstance(frame.index, pd.RangeIndex) or (
-            frame.index.dtype.kind == "i" and first_is_text
-        )
+        counts_rows = isinstance(frame.index, pd.RangeIndex) or (frame.index.dtype.kind == "i" and first_is_text)
         named = frame.rename_axis([level or "" for level in frame.index.names])
-        self._frame = (
-            frame if counts_rows and not frame.index.name else named.reset_index(allow_duplicates=True)
-        )
+        self._frame = frame if counts_rows and not frame.index.name else named.reset_index(allow_duplicates=True)
         self.header = [to_text(column) for column in self._frame.columns]
         self.has_names = not counts_rows or first_is_text or bool(frame.index.name)
 
@@ -207,12 +202,8 @@ class FrameTable(Table):
             return
         for start in range(0, len(self._frame), self._batch_rows):
             rows = self._frame.iloc[start : start + self._batch_rows]
-            text = [
-                list(map(to_text, row)) for row in rows.iloc[:, list(text_columns)].to_numpy(dtype=object)
-            ]
-            yield Numbers(
-                text, rows.iloc[:, list(numeric_columns)].to_numpy(dtype=np.float64, na_value=np.nan)
-            )
+            text = [list(map(to_text, row)) for row in rows.iloc[:, list(text_columns)].to_numpy(dtype=object)]
+            yield Numbers(text, rows.iloc[:, list(numeric_columns)].to_numpy(dtype=np.float64, na_value=np.nan))
 
 
 def open_table(source: Source, role: str) -> Table:
@@ -247,9 +238,7 @@ def _find_header(rows: list[Row], name: str) -> Row:
     for position, (number, cells) in enumerate(tidy[:-1]):
         below = tidy[position + 1][1]
         # R's write.table leaves out the corner cell.
-        if len(cells) == len(below) - 1 == width - 1 and any(
-            is_number(cell) or is_gap(cell) for cell in below[1:]
-        ):
+        if len(cells) == len(below) - 1 == width - 1 and any(is_number(cell) or is_gap(cell) for cell in below[1:]):
             return number, ["", *cells]
         filled = sum(map(bool, cells[1:])) + 1
         if used[position] > 1 and 2 * filled > min(width, max(used[position:])):

@@ -20,17 +20,13 @@ def reading(path: Path) -> Iterator[None]:
     except FileNotFoundError:
         raise InputError(f"There is no file {path}. Check the path.") from None
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(
-            f"{path} is cut short, or is not gzip as its name says. Download it again."
-        ) from error
+        raise InputError(f"{path} is cut short, or is not gzip as its name says. Download it again.") from error
     except UnicodeError as error:
         raise InputError(
             f"{path} is not UTF-8 text. Save it as xlsx, or as CSV or TSV with the UTF-8 encoding."
         ) from error
     except csv.Error as error:
-        raise InputError(
-            f"{path} has a quote mark that is not closed ({error}). Remove or double it."
-        ) from error
+        raise InputError(f"{path} has a quote mark that is not closed ({error}). Remove or double it.") from error
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
 

@@ -48,17 +48,10 @@ def _terms(name: str, column: "pd.Series[Any]") -> dict[str, Floats]:
     counts = levels.value_counts().sort_index().sort_values(ascending=False, kind="stable")
     words = counts.index[pd.to_numeric(counts.index.to_series(), errors="coerce").isna()]
     if 0 < len(words) < len(counts) / 3:
-        raise InputError(
-            f"The clinical column {name} holds numbers and text ({some(words)}). Correct the text."
-        )
+        raise InputError(f"The clinical column {name} holds numbers and text ({some(words)}). Correct the text.")
     if len(counts) > MAX_LEVELS:
-        raise InputError(
-            f"The clinical column {name} has {len(counts)} levels; a model takes {MAX_LEVELS}. Pool some."
-        )
-    return {
-        f"{name}: {level}": np.where(levels.isna(), np.nan, levels == level)
-        for level in sorted(counts.index[1:])
-    }
+        raise InputError(f"The clinical column {name} has {len(counts)} levels; a model takes {MAX_LEVELS}. Pool some.")
+    return {f"{name}: {level}": np.where(levels.isna(), np.nan, levels == level) for level in sorted(counts.index[1:])}
 
 
 def indicators(groups: Ints) -> Floats:

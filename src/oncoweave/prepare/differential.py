@@ -16,9 +16,7 @@ def differential(matrix: PatientMatrix, design: Floats, runner: Runner) -> pd.Da
     if matrix.method == "z-score":
         matrix = matrix.normalised("upper-quartile", runner)
     label = "Comparing groups"
-    fits = LinearFits.join(
-        list(runner.map_blocks(lambda values, _: fit_linear(values, design), matrix, label))
-    )
+    fits = LinearFits.join(list(runner.map_blocks(lambda values, _: fit_linear(values, design), matrix, label)))
     if matrix.method == "voom" and np.count_nonzero(fits.df > 0) > 1:
         trend = variance_trend(fits, matrix.depth)
 

@@ -92,9 +92,7 @@ class LayerView:
         return self.normalise(self.stored(features))
 
     def take_samples(self, samples: Ints) -> Self:
-        return replace(
-            self, samples=self.samples[samples], depth=None if self.depth is None else self.depth[samples]
-        )
+        return replace(self, samples=self.samples[samples], depth=None if self.depth is None else self.depth[samples])
 
     def normalised(self, method: Normalisation | None, runner: Runner) -> Self:
         """Measure each sample's depth over these features. A sample with no reads has none."""
@@ -116,9 +114,7 @@ def _upper_quartiles(values: Floats) -> Floats:
 
 def view_of(layer: Layer, features: Sequence[str] | None = None) -> LayerView:
     """Every sample, and the named features or all of them."""
-    positions = (
-        np.arange(len(layer.features)) if features is None else layer.features.get_indexer(pd.Index(features))
-    )
+    positions = np.arange(len(layer.features)) if features is None else layer.features.get_indexer(pd.Index(features))
     return LayerView(layer, positions, np.arange(len(layer.samples)))
 
 
@@ -137,35 +133,25 @@ class PatientMatrix:
         cohorts = [selection.cohorts[number] for number in members]
         layers = [cohort.layer(name) for cohort in cohorts]
         chosen = method or default_normalisation(layers)
-        if len(set(map(analysis_scale, layers))) > 1 or not (
-            method or all(allows(one, chosen) for one in layers)
-        ):
+        if len(set(map(analysis_scale, layers))) > 1 or not (method or all(allows(one, chosen) for one in layers)):
             scales = "; ".join(f"{cohort.name}: {cohort.layer(name).scale}" for cohort in cohorts)
-            raise ScaleError(
-                f"The {TITLES[name]} scales differ ({scales}). Analyse them apart, or import like files."
-            )
+            raise ScaleError(f"The {TITLES[name]} scales differ ({scales}). Analyse them apart, or import like files.")
         for cohort in cohorts:
             if not allows(cohort.layer(name), chosen):
                 raise ScaleError(
                     f"--normalisation {chosen} needs counts or linear abundances, and {cohort.name}'s {TITLES[name]} "
                     f"is {cohort.layer(name).scale}. Leave the option out, or import unlogged values."
                 )
-        combine = (
-            pd.Index.union if all(layer.unlisted_are_zero for layer in layers) else pd.Index.intersection
-        )
+        combine = pd.Index.union if all(layer.unlisted_are_zero for layer in layers) else pd.Index.intersection
         features = reduce(combine, (layer.features for layer in layers)).sort_values()
         if features.empty:
-            raise InputError(
-                f"The cohorts share no {TITLES[name]} features. Import them with the same kind of ids."
-            )
+            raise InputError(f"The cohorts share no {TITLES[name]} features. Import them with the same kind of ids.")
         genes = pd.concat([pd.Series(layer.genes, index=layer.features) for layer in layers])
         views = tuple(
             view_of(layer, list(features)).take_samples(layer.samples.get_indexer(pd.Index(samples)))
             for layer, samples in zip(layers, members.values(), strict=True)
         )
-        return cls(views, features, pd.Index(genes[~genes.index.duplicated()][features])).normalised(
-            chosen, runner
-        )
+        return cls(views, features, pd.Index(genes[~genes.index.duplicated()][features])).normalised(chosen, runner)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -181,9 +167,7 @@ class PatientMatrix:
 
     @property
     def depth(self) -> Floats:
-        return np.concatenate(
-            [np.ones(view.shape[1]) if view.depth is None else view.depth for view in self.views]
-        )
+        return np.concatenate([np.ones(view.shape[1]) if view.depth is None else view.depth for view in self.views])
 
     def rows(self, features: Ints) -> Floats:
         parts = [view.rows(features) for view in self.views]

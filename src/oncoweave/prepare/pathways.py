@@ -55,9 +55,7 @@ class PathwayScores:
     """Sets by patients."""
 
 
-def score_pathways(
-    matrix: PatientMatrix, sets: GeneSets, runner: Runner, account: Account
-) -> PathwayScores | None:
+def score_pathways(matrix: PatientMatrix, sets: GeneSets, runner: Runner, account: Account) -> PathwayScores | None:
     """ssGSEA on abundances. Centring destroys the ranks that it needs, so centred layers get mean z-scores."""
     matrix = matrix.take_features(np.flatnonzero((matrix.genes != "") & ~matrix.genes.duplicated()))
     located = locate_sets(sets, list(matrix.genes), smallest=SMALLEST_SET, largest=LARGEST_SET)
@@ -67,9 +65,7 @@ def score_pathways(
         return None
     members = list(located.values())
     if analysis_scale(matrix.layer) == "abundance":
-        scores = runner.map_samples(
-            lambda values: ssgsea(values, members), matrix.as_stored(), "Scoring pathways"
-        )
+        scores = runner.map_samples(lambda values: ssgsea(values, members), matrix.as_stored(), "Scoring pathways")
         return PathwayScores("ssGSEA", pd.DataFrame(scores, index=list(located)))
     moments = runner.map_blocks(lambda values, _: np.array(row_moments(values)), matrix, "Scoring pathways")
     means, sds = np.hstack(list(moments))

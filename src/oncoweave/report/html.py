@@ -34,7 +34,7 @@ def _template() -> jinja2.Template:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters["thousands"] = "{:,}".format
-    vega = vl_convert.javascript_bundle().replace("</script", r"<\/script")
+    vega = vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;").replace("</script", r"<\/script")
     return environment.get_template("report.html", globals={"vega": Markup(vega), "version": VERSION})
 
 

@@ -37,9 +37,7 @@ class Listing(BaseModel):
     total: int
 
     @classmethod
-    def of(
-        cls, name: str, title: str, table: pd.DataFrame, columns: dict[str, str], limit: int = 25_000
-    ) -> Self:
+    def of(cls, name: str, title: str, table: pd.DataFrame, columns: dict[str, str], limit: int = 25_000) -> Self:
         """`columns` gives the heading of each column to show, if the table has it."""
         shown = {column: heading for column, heading in columns.items() if column in table}
         cells = table[list(shown)].head(limit).to_numpy(dtype=object).tolist()

@@ -32,9 +32,7 @@ class Contents:
     page: Page
 
 
-def check_target(
-    results: Path, analysis: str, provenance: Provenance, name: str | None, replace: bool
-) -> Path:
+def check_target(results: Path, analysis: str, provenance: Provenance, name: str | None, replace: bool) -> Path:
     """The run's folder, if it and the report may be written. Worth calling before long work."""
     if name is not None and not re.fullmatch(r"\w[\w.-]{0,59}", name):
         raise OptionError(f"--name {name!r} must be up to 60 letters, digits, dots, dashes or underscores.")
@@ -75,9 +73,7 @@ def save_run(
         for place, contents in parts.items():
             _write_contents(staged / place, contents, provenance.command_line(*destination))
         figures = [
-            (staged / place / "figures", figure)
-            for place, part in parts.items()
-            for figure in part.page.figures
+            (staged / place / "figures", figure) for place, part in parts.items() for figure in part.page.figures
         ]
         for place, figure in with_progress(figures, "Drawing figures"):
             for extension, content in export(figure.spec, formats).items():
@@ -94,9 +90,7 @@ def _write_contents(folder: Path, contents: Contents, command: str) -> None:
     for name, model in contents.models.items():
         (folder / f"{name}.json").write_bytes(model.to_bytes())
     (folder / "summary.json").write_bytes(json_bytes(contents.summary))
-    (folder / "page.json").write_bytes(
-        contents.page.model_copy(update={"command": command}).model_dump_json().encode()
-    )
+    (folder / "page.json").write_bytes(contents.page.model_copy(update={"command": command}).model_dump_json().encode())
 
 
 def renew_report(results: Path) -> Path:

@@ -28,15 +28,10 @@ def save_prediction(prediction: Prediction, path: Path, provenance: Provenance, 
         if not replace:
             raise OutputError(f"{path} holds another prediction. Choose another --out, or give --replace.")
     summary = (
-        _FORMAT
-        | {"sha256": hashlib.sha256(table).hexdigest()}
-        | prediction.summary
-        | prediction.account.to_json()
+        _FORMAT | {"sha256": hashlib.sha256(table).hexdigest()} | prediction.summary | prediction.account.to_json()
     )
     write_file(path, table)
-    write_file(
-        summary_path(path), json_bytes(summary | {"provenance": provenance.to_json("--out", str(path))})
-    )
+    write_file(summary_path(path), json_bytes(summary | {"provenance": provenance.to_json("--out", str(path))}))
 
 
 def _earlier(path: Path) -> dict[str, object] | None:

@@ -34,9 +34,7 @@ class Provenance:
         settings = options.model_dump(mode="json", exclude=AnalysisOptions.INCIDENTAL)
         identity = [words[0], settings | files, sorted(cohort.checksum for cohort in cohorts), extra]
         inputs = [{"cohort": one.name, "sha256": one.checksum, "files": list(one.sources)} for one in cohorts]
-        inputs += [
-            {"file": getattr(options, name).name, "sha256": checksum} for name, checksum in files.items()
-        ]
+        inputs += [{"file": getattr(options, name).name, "sha256": checksum} for name, checksum in files.items()]
         return cls(
             command=(
                 "oncoweave",

@@ -37,6 +37,10 @@ class Result:
     """By file name; the main one is `model`."""
     by_cancer: Mapping[str, "Result"] = field(default_factory=dict)
 
+    @property
+    def left_out(self) -> pd.DataFrame:
+        return self.account.table()
+
     def __getattr__(self, name: str) -> pd.DataFrame:
         tables: Mapping[str, pd.DataFrame] = vars(self).get("tables", {})
         if name not in tables:
@@ -54,9 +58,7 @@ class Result:
 
     @cached_property
     def page(self) -> Page:
-        left_out = [
-            (entry.what, entry.count, entry.reason, entry.examples) for entry in self.account.left_out
-        ]
+        left_out = [(entry.what, entry.count, entry.reason, entry.examples) for entry in self.account.left_out]
         update = {
             "left_out": left_out,
             "notes": self.account.notes,
@@ -86,9 +88,7 @@ class Result:
         )
 
     def _contents(self) -> Contents:
-        return Contents(
-            {**self.tables, "left_out": self.account.table()}, self.summary, self.models, self.page
-        )
+        return Contents({**self.tables, "left_out": self.left_out}, self.summary, self.models, self.page)
 
     def __repr__(self) -> str:
         return f"<Result of {self.analysis}; tables: {', '.join(self.tables)}>"
@@ -96,6 +96,4 @@ class Result:
     def _repr_html_(self) -> str:
         cancers = {cancer: result.page for cancer, result in self.by_cancer.items()}
         report = render_report([Chapter(self.analysis, self.page, cancers)], saved=False)
-        return (
-            f'<iframe sandbox="allow-scripts" width="100%" height="720" srcdoc="{escape(report)}"></iframe>'
-        )
+        return f'<iframe sandbox="allow-scripts" width="100%" height="720" srcdoc="{escape(report)}"></iframe>'

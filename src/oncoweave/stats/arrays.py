@@ -1,10 +1,12 @@
 """Array types, and moments that pass over gaps without warnings."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 
 
@@ -18,6 +20,8 @@ def divide(top: Floats | Ints, bottom: Floats | Ints) -> Floats:
 def row_moments(values: Floats) -> tuple[Floats, Floats]:
     """Mean and SD (n - 1) of each row's observed values. A constant row's SD is exactly 0."""
     values = np.ascontiguousarray(values)
+    if not values.shape[1]:
+        return np.full(len(values), np.nan), np.full(len(values), np.nan)
     seen = ~np.isnan(values)
     count = seen.sum(axis=1)
     first = values[np.arange(len(values)), seen.argmax(axis=1)]

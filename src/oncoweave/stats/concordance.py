@@ -20,9 +20,7 @@ def c_index(risk: Floats, outcome: Survival) -> float:
     return agreeing / pairs if pairs else np.nan
 
 
-def bootstrap_c_index(
-    risk: Floats, outcome: Survival, rng: np.random.Generator, draws: int = 1000
-) -> Interval:
+def bootstrap_c_index(risk: Floats, outcome: Survival, rng: np.random.Generator, draws: int = 1000) -> Interval:
     """The C-index of a fixed score, with a percentile interval from resampling patients."""
     samples = (rng.integers(len(risk), size=len(risk)) for _ in range(draws))
     values = np.array([c_index(risk[patients], outcome[patients]) for patients in samples])

@@ -176,9 +176,7 @@ def _derivatives(tile: Floats, sets: RiskSets, work: Floats, at_zero: bool) -> N
 
 
 @kernel
-def _fit_tile(
-    tile: Floats, scale: Floats, sets: RiskSets, tolerance: float, work: Floats, fits: Floats
-) -> None:
+def _fit_tile(tile: Floats, scale: Floats, sets: RiskSets, tolerance: float, work: Floats, fits: Floats) -> None:
     """Halley's method in each lane. The score falls as beta rises, so its sign brackets the root."""
     work[:] = 0.0
     running = np.ones(_LANES)

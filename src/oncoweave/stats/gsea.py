@@ -22,9 +22,7 @@ class Enrichment:
     leading_edge: list[Ints]
 
 
-def gsea(
-    statistic: Floats, sets: Sequence[Ints], rng: np.random.Generator, *, permutations: int = 2000
-) -> Enrichment:
+def gsea(statistic: Floats, sets: Sequence[Ints], rng: np.random.Generator, *, permutations: int = 2000) -> Enrichment:
     """Test each set (distinct indices into `statistic`, not all of them). Ties keep their input order.
 
     Each shuffle is applied to all sets at once, so the family-wise p allows for their overlap.
@@ -51,10 +49,11 @@ def gsea(
     p = np.minimum((1 + as_extreme) / (1 + np.where(es >= 0, up, down).sum(axis=0)), 1)
     largest = np.nan_to_num(divide(np.abs(null), np.where(up, up_mean, down_mean))).max(axis=1)
     family_wise = (1 + (largest[:, None] >= np.abs(nes)).sum(axis=0)) / (1 + permutations)
-    edges = [
+    edges: list[Ints] = [
         order[positions[start : peak + 1] if score >= 0 else positions[peak:stop][::-1]]
         for score, peak, start, stop in zip(es, peaks, bounds[:-1], bounds[1:], strict=True)
     ]
+    # Its floor is lower than that of p, which counts only the shuffles of one sign.
     family_wise = np.where(np.isnan(nes), np.nan, np.maximum(family_wise, p))
     return Enrichment(es, nes, p, benjamini_hochberg(p), family_wise, edges)
 

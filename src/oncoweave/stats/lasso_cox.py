@@ -4,6 +4,7 @@ Minimises `-log likelihood / patients + penalty * sum(|coefficient|)`, glmnet's 
 as given: standardise them first.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,9 +46,18 @@ def lasso_path(
 
 
 def cross_validated_lasso(
-    x: Floats, outcome: Survival, folds: Ints, *, offset: Floats | None = None, allow_empty: bool = True
+    x: Floats,
+    outcome: Survival,
+    folds: Ints,
+    *,
+    offset: Floats | None = None,
+    allow_empty: bool = True,
+    x_by_fold: Sequence[Floats] | None = None,
 ) -> LassoFit:
-    """Choose the penalty by Verweij and van Houwelingen's cross-validated likelihood, and fit it."""
+    """Choose the penalty by Verweij and van Houwelingen's cross-validated likelihood, and fit it.
+
+    If `x` came from a screen, `x_by_fold` gives what the screen finds with each fold left out.
+    """
     rows, base, sets = _in_order(x, outcome, offset)
     largest = np.abs(evaluate(base, sets, False)[2] @ rows).max() / len(outcome)
     penalties = largest * np.geomspace(1, SMALLEST_PENALTY, PENALTIES)
@@ -55,10 +65,11 @@ def cross_validated_lasso(
     for fold in np.unique(folds):
         kept = np.flatnonzero(folds[sets.order] != fold)
         part = outcome[sets.order[kept]]
-        if part.events:
-            part_rows = kept[part.risk_sets.order]
-            path, fitted = _path(rows[part_rows], base[part_rows], part.risk_sets, penalties, _TOLERANCE)
-            whole = [evaluate(predictor, sets, False)[0] for predictor in path @ rows.T + base]
+        terms = rows if x_by_fold is None else _in_order(x_by_fold[fold], outcome, None)[0]
+        if part.events and terms.size:
+            order = kept[part.risk_sets.order]
+            path, fitted = _path(terms[order], base[order], part.risk_sets, penalties, _TOLERANCE)
+            whole = [evaluate(predictor, sets, False)[0] for predictor in path @ terms.T + base]
             deviance += 2 * (fitted - whole)
     skipped = 0 if allow_empty else 1
     best = skipped + int(deviance[skipped:].argmin())
@@ -105,13 +116,11 @@ def _size(beta: Floats) -> float:
 
 
 @kernel
-def _path(
-    x: Floats, offset: Floats, sets: RiskSets, penalties: Floats, tolerance: float
-) -> tuple[Floats, Floats]:
+def _path(x: Floats, offset: Floats, sets: RiskSets, penalties: Floats, tolerance: float) -> tuple[Floats, Floats]:
     """Proximal Newton steps. The Hessian costs most, so it is renewed only when progress slows."""
     patients, terms = x.shape
     path, fitted = np.zeros((len(penalties), terms)), np.zeros(len(penalties))
-    beta = np.zeros(terms)
+    beta: Floats = np.zeros(terms)
     log_likelihood, hazard, residual = evaluate(offset, sets, False)
     slope = np.dot(residual, x)
     curvature = information(x, hazard, residual, sets, False)

@@ -17,7 +17,7 @@ def lowess(x: Floats, y: Floats, *, span: float, passes: int = 3) -> tuple[Float
     # Sliding the window of nearest points one place right pays until its ends straddle the knot.
     starts = np.searchsorted(x[: len(x) - neighbours] + x[neighbours:], 2 * knots)
     radii = np.maximum(knots - x[starts], x[starts + neighbours - 1] - knots)
-    robustness = np.ones(len(x))
+    robustness: Floats = np.ones(len(x))
     for _ in range(passes + 1):
         fitted = np.array([_local_line(x, y, robustness, *at) for at in zip(knots, radii, strict=True)])
         residuals = np.abs(y - np.interp(x, knots, fitted))
@@ -34,7 +34,8 @@ def _knots(x: Floats) -> Floats:
     chosen = [0]
     while chosen[-1] < len(distinct) - 1:
         chosen.append(max(chosen[-1] + 1, int(reach[chosen[-1]])))
-    return distinct[chosen]
+    knots: Floats = distinct[chosen]
+    return knots
 
 
 def _taper(distance: Floats, limit: float, power: int) -> Floats:

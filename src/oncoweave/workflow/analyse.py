@@ -25,9 +25,7 @@ def as_cohort(given: CohortLike) -> Cohort:
     if isinstance(given, Cohort):
         return given
     if not isinstance(given, str | Path):
-        raise InputError(
-            f"Give a cohort or a store's path, not a {type(given).__name__}. oncoweave.read makes one."
-        )
+        raise InputError(f"Give a cohort or a store's path, not a {type(given).__name__}. oncoweave.read makes one.")
     return open_cohort(Path(given).expanduser())
 
 
@@ -66,9 +64,7 @@ class Job:
     def run(self, runner: Runner | None = None) -> Result:
         run = self.analysis.load_run()
         with single_threaded_blas():
-            result: Result = run(
-                self.cohorts, self.options, runner or Runner(self.options.threads), self.provenance
-            )
+            result: Result = run(self.cohorts, self.options, runner or Runner(self.options.threads), self.provenance)
         return result
 
     def run_and_save(
@@ -86,8 +82,7 @@ def _public_function(analysis: Analysis) -> Callable[..., Result]:
 
     fields = analysis.options.model_fields
     keywords = (
-        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=field.default)
-        for name, field in fields.items()
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=field.default) for name, field in fields.items()
     )
     vars(analyse)["__signature__"] = inspect.Signature(
         [inspect.Parameter("cohorts", inspect.Parameter.VAR_POSITIONAL), *keywords]

@@ -30,9 +30,7 @@ def load_model(path: str | Path) -> Model:
         model: Model = analysis.load_model().model_validate(saved)
     except ValidationError as error:
         problem = error.errors()[0]
-        raise StoreError(
-            f"{file} is damaged at {'.'.join(map(str, problem['loc']))}: {problem['msg']}."
-        ) from error
+        raise StoreError(f"{file} is damaged at {'.'.join(map(str, problem['loc']))}: {problem['msg']}.") from error
     return model
 
 

@@ -45,10 +45,7 @@ def validate(
     shared = sorted(cohort.tumours(model.layer).index.intersection(seen))
     summary: dict[str, Any] = {"validation": None, "shared_patients": shared if training else None}
     lines = (
-        [
-            f"Patients also in the training cohort: {len(shared):,}"
-            + (f" ({some(shared, 10)})." if shared else ".")
-        ]
+        [f"Patients also in the training cohort: {len(shared):,}" + (f" ({some(shared, 10)})." if shared else ".")]
         if training
         else []
     )
@@ -59,9 +56,7 @@ def validate(
             *lines,
             "This is the training cohort, so the scores are in-sample and are not validated.",
         ]
-    if cohort.tumours(model.layer).empty or (
-        options.endpoint is None and model.endpoint not in cohort.endpoints
-    ):
+    if cohort.tumours(model.layer).empty or (options.endpoint is None and model.endpoint not in cohort.endpoints):
         return summary, lines
 
     chosen = AnalysisOptions(where=options.where, by_cancer=model.stratified)
@@ -71,9 +66,7 @@ def validate(
     follow_up, endpoint, _ = selection.endpoint(options.endpoint or model.endpoint)
     scores = risk.loc[selection.table["sample"]].to_numpy(dtype=np.float64)
     usable = (follow_up["time"] > 0).to_numpy() & ~np.isnan(scores)
-    selection.leave_out(
-        ~usable, f"have no score or no positive {endpoint} time, and are not validated on", account
-    )
+    selection.leave_out(~usable, f"have no score or no positive {endpoint} time, and are not validated on", account)
     outcome = Survival.of(follow_up["time"][usable], follow_up["event"][usable], selection.groups[usable])
     if outcome.events < _FEWEST_EVENTS:
         return summary, [

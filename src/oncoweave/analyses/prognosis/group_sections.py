@@ -70,7 +70,10 @@ def signature_map(modelling: Modelling) -> Figure:
     return Figure(
         name="signature-map",
         title=f"The score's {features_noun(modelling.study)}",
-        caption=f"{found.part.name.capitalize()} patients from the lowest to the highest risk; up to 25 of the largest weights.",
+        caption=(
+            f"{found.part.name.capitalize()} patients from the lowest to the highest risk; up to 25 of the largest"
+            " weights."
+        ),
         spec=heat_map(values, tracks, "z-score", cluster_columns=False, width=WIDTH - 60),
     )
 
@@ -78,16 +81,13 @@ def signature_map(modelling: Modelling) -> Figure:
 def _clinical_panels(found: Description) -> dict[str, dict[str, Floats]]:
     variables = found.study.variables
     levels = {
-        "Age": pd.cut(
-            variables["age"], [0, 50, 60, 70, np.inf], right=False, labels=["<50", "50s", "60s", "70+"]
-        ),
+        "Age": pd.cut(variables["age"], [0, 50, 60, 70, np.inf], right=False, labels=["<50", "50s", "60s", "70+"]),
         "Sex": variables["sex"],
         "Stage": variables["stage"].map(dict(enumerate(STAGES))),
     }
     panels = {
         name: {
-            str(level): scores.to_numpy()
-            for level, scores in pd.Series(found.part.risk).groupby(groups, observed=True)
+            str(level): scores.to_numpy() for level, scores in pd.Series(found.part.risk).groupby(groups, observed=True)
         }
         for name, groups in levels.items()
     }
@@ -132,26 +132,28 @@ def _survival(found: Description, patients: pd.DataFrame) -> Section:
     stages = found.by_stage.dropna()
     if len(stages) > 1:
         labels = [
-            f"{stage} ({events}/{count})"
-            for stage, events, count in stages[["stage", "events", "patients"]].to_numpy()
+            f"{stage} ({events}/{count})" for stage, events, count in stages[["stage", "events", "patients"]].to_numpy()
         ]
         rows = pd.DataFrame(
             {"label": labels, "estimate": stages["hr"], "low": stages["hr_low"], "high": stages["hr_high"]}
         )
         caption = "Events and patients are in brackets. A stage with under three events is not drawn."
         spec = forest(rows, "Hazard ratio per SD of the score", reference=1, log=True)
-        figures.append(
-            Figure(name="score-by-stage", title="The score within each stage", caption=caption, spec=spec)
-        )
-    headings = {"patient": "Patient", "cancer": "Cancer", "score": "Score", "risk_group": "Risk", "time": time_title(study),
-                "event": "Event", "age": "Age", "sex": "Sex", "stage": "Stage"}  # fmt: skip
-    listing = Listing.of(
-        "patients", "Patients", own.sort_values("score", ascending=False, kind="stable"), headings
-    )
+        figures.append(Figure(name="score-by-stage", title="The score within each stage", caption=caption, spec=spec))
+    headings = {
+        "patient": "Patient",
+        "cancer": "Cancer",
+        "score": "Score",
+        "risk_group": "Risk",
+        "time": time_title(study),
+        "event": "Event",
+        "age": "Age",
+        "sex": "Sex",
+        "stage": "Stage",
+    }
+    listing = Listing.of("patients", "Patients", own.sort_values("score", ascending=False, kind="stable"), headings)
     within = " Groups are cut within each stratum." * (study.stratified and part.name == "held-out")
-    return Section(
-        title="Risk groups", text=_INTRODUCTIONS[part.name] + within, figures=figures, listings=[listing]
-    )
+    return Section(title="Risk groups", text=_INTRODUCTIONS[part.name] + within, figures=figures, listings=[listing])
 
 
 def _differences(found: Description, table: pd.DataFrame) -> Section:
@@ -167,23 +169,22 @@ def _differences(found: Description, table: pd.DataFrame) -> Section:
                 name="group-volcano",
                 title="High against low risk",
                 caption="Moderated t-tests between the groups.",
-                spec=volcano(
-                    points, f"{effect}, high over low risk", up="Up in high risk", down="Down in high risk"
-                ),
+                spec=volcano(points, f"{effect}, high over low risk", up="Up in high risk", down="Down in high risk"),
             ),
             Figure(
                 name="heat-map",
                 title=f"The {noun} that differ most",
                 caption=f"Patients and {noun} are clustered by Ward's method.{sampled}",
-                spec=heat_map(
-                    found.top_features, _tracks(found), "z-score", cluster_columns=True, width=WIDTH - 60
-                ),
+                spec=heat_map(found.top_features, _tracks(found), "z-score", cluster_columns=True, width=WIDTH - 60),
             ),
         ]
     headings = {"feature": "Name", "difference": effect, "t": "t", "p": "p", "q": "q (FDR)"}
     return Section(
         title="How the groups differ",
-        text=f"The groups were drawn from these same {noun}, so they are bound to differ. This describes the score; it does not validate it.",
+        text=(
+            f"The groups were drawn from these same {noun}, so they are bound to differ. This describes the score; it"
+            " does not validate it."
+        ),
         figures=figures,
         listings=[Listing.of("differential", "High against low risk", table, headings, limit=2000)],
     )
@@ -197,9 +198,7 @@ def _pathways(found: Description, table: pd.DataFrame, scores: PathwayScores) ->
         levels = {"Family-wise p < 0.05": ORANGE, "FDR < 5% only": BLUE, "Neither": GREY}
         group = np.select([top["family_wise_p"] < 0.05, top["q"] < 0.05], list(levels)[:2], "Neither")
         rows = pd.DataFrame({"label": top["label"], "value": top["nes"], "group": group})
-        caption = (
-            "To the right, a pathway's genes are higher in the high-risk group. This describes the score."
-        )
+        caption = "To the right, a pathway's genes are higher in the high-risk group. This describes the score."
         figures.append(
             Figure(
                 name="gsea",
@@ -208,39 +207,50 @@ def _pathways(found: Description, table: pd.DataFrame, scores: PathwayScores) ->
                 spec=bars(rows, "Normalised enrichment score", colours=levels),
             )
         )
-    top = (
-        named.dropna(subset="hr").sort_values("cox_p", kind="stable")[:15].sort_values("hr", ascending=False)
-    )
+    top = named.dropna(subset="hr").sort_values("cox_p", kind="stable")[:15].sort_values("hr", ascending=False)
     if len(top):
         levels = {"FDR < 5%": ORANGE, "FDR 5% or more": GREY}
-        rows = pd.DataFrame({"label": top["label"], "estimate": top["hr"], "low": top["hr_low"], "high": top["hr_high"],
-                             "group": np.where(top["cox_q"] < 0.05, *levels)})  # fmt: skip
+        rows = pd.DataFrame(
+            {
+                "label": top["label"],
+                "estimate": top["hr"],
+                "low": top["hr_low"],
+                "high": top["hr_high"],
+                "group": np.where(top["cox_q"] < 0.05, *levels),
+            }
+        )
         caption = f"A Cox model on each pathway's {scores.method}. These tests do not use the risk score."
         spec = forest(rows, "Hazard ratio per SD", reference=1, log=True, colours=levels)
-        figures.append(
-            Figure(name="pathway-hazards", title="Pathways and outcome", caption=caption, spec=spec)
-        )
-    closest = named.dropna(subset="correlation_with_risk").sort_values(
-        "correlation_with_risk", key=abs, kind="stable"
-    )
+        figures.append(Figure(name="pathway-hazards", title="Pathways and outcome", caption=caption, spec=spec))
+    closest = named.dropna(subset="correlation_with_risk").sort_values("correlation_with_risk", key=abs, kind="stable")
     if len(closest):
         best = closest.iloc[-1]
-        rows = pd.DataFrame({"label": found.study.selection.table["patient"], "x": scores.values.loc[best["pathway"]].to_numpy(),
-                             "y": found.part.risk, "group": np.where(found.part.high, *_RISK_COLOURS)})  # fmt: skip
+        rows = pd.DataFrame(
+            {
+                "label": found.study.selection.table["patient"],
+                "x": scores.values.loc[best["pathway"]].to_numpy(),
+                "y": found.part.risk,
+                "group": np.where(found.part.high, *_RISK_COLOURS),
+            }
+        )
         caption = f"Pearson's r = {best['correlation_with_risk']:.2f}" + (
             ", within strata." if found.study.stratified else "."
         )
         spec = scatter(rows, f"{best['label']} ({scores.method})", "Risk score", colours=_RISK_COLOURS)
         figures.append(
-            Figure(
-                name="pathway-correlation",
-                title="The pathway closest to the score",
-                caption=caption,
-                spec=spec,
-            )
+            Figure(name="pathway-correlation", title="The pathway closest to the score", caption=caption, spec=spec)
         )
-    headings = {"label": "Pathway", "size": "Genes", "nes": "NES", "q": "q (FDR)", "family_wise_p": "Family-wise p", "hr": "Hazard ratio",
-                "cox_q": "Cox q", "correlation_with_risk": "r with score", "leading_edge": "Leading genes"}  # fmt: skip
+    headings = {
+        "label": "Pathway",
+        "size": "Genes",
+        "nes": "NES",
+        "q": "q (FDR)",
+        "family_wise_p": "Family-wise p",
+        "hr": "Hazard ratio",
+        "cox_q": "Cox q",
+        "correlation_with_risk": "r with score",
+        "leading_edge": "Leading genes",
+    }
     return Section(
         title="Pathways",
         figures=figures,

@@ -27,9 +27,7 @@ FEWEST_TO_RESTANDARDISE = 20
 _FEWEST_TO_JUDGE_A_COHORT = 10
 _DEPTH_COVERAGE = 0.8
 _PROFILE_COVERAGE = 0.25
-_REMEDY = (
-    f"With {FEWEST_TO_RESTANDARDISE} or more tumours, --restandardise gives scores relative to their cohort."
-)
+_REMEDY = f"With {FEWEST_TO_RESTANDARDISE} or more tumours, --restandardise gives scores relative to their cohort."
 
 
 class Term(BaseModel):
@@ -101,24 +99,19 @@ class PrognosisModel(Model):
         absent = [feature for feature, row in zip(features, values, strict=True) if np.isnan(row).all()]
         account.leave_out("model features", "are not measured, and count as the average", absent)
         messages = [
-            f"Scored {counted(int((notes == '').sum()), 'samples')} on {len(features) - len(absent)} of {counted(len(features), 'features')}."
+            f"Scored {counted(int((notes == '').sum()), 'samples')} on {len(features) - len(absent)} of"
+            f" {counted(len(features), 'features')}."
         ]
         messages += ["The scores are relative to this cohort."] * relative
         messages += ["This model did not beat chance on its own held-out patients."] * (
             not self.held_out.get("beats_chance")
         )
-        summary, lines = validate(
-            self, cohort, pd.Series(risk, index=layer.samples), options, training, account
-        )
+        summary, lines = validate(self, cohort, pd.Series(risk, index=layer.samples), options, training, account)
         return Prediction(table, {"relative_to_cohort": relative} | summary, messages + lines, account)
 
     def _score(self) -> Score:
-        weights, means, sds, medians = np.array(
-            [[t.weight, t.mean, t.sd, t.median] for t in self.terms], dtype=float
-        ).T
-        return Score(
-            np.arange(len(weights)), weights, means, sds, medians if self.kind == "median-split" else None
-        )
+        weights, means, sds, medians = np.array([[t.weight, t.mean, t.sd, t.median] for t in self.terms], dtype=float).T
+        return Score(np.arange(len(weights)), weights, means, sds, medians if self.kind == "median-split" else None)
 
     def _groups(self, risk: Floats) -> Any:
         if self.threshold is None:
@@ -129,9 +122,7 @@ class PrognosisModel(Model):
         weights = np.abs([term.weight for term in self.terms])
         coverage: Floats = (weights @ ~np.isnan(values) / weights.sum()).round(12)
         if coverage.max() < options.min_coverage:
-            absent = [
-                term.feature for term, row in zip(self.terms, values, strict=True) if np.isnan(row).any()
-            ]
+            absent = [term.feature for term, row in zip(self.terms, values, strict=True) if np.isnan(row).any()]
             raise TooLittleDataError(
                 f"{cohort.name} measures {coverage.max():.0%} of the model's weight, and {options.min_coverage:.0%} is "
                 f"needed. It lacks {some(absent, 6)}. Check its ids, or fit a model on the features that both have."
@@ -142,9 +133,7 @@ class PrognosisModel(Model):
         """The layer, normalised as the training samples were."""
         alike = analysis_scale(layer) == self.analysis_scale and allows(layer, self.normalisation)
         # Logged as they are, counts would still carry their depth.
-        alike = alike and not (
-            layer.scale == "counts" and self.normalisation == "log" and self.scale != "counts"
-        )
+        alike = alike and not (layer.scale == "counts" and self.normalisation == "log" and self.scale != "counts")
         measured = layer.features.intersection(pd.Index(self.depth_features))
         if alike and len(measured) >= _DEPTH_COVERAGE * len(self.depth_features):
             return view_of(layer, self.depth_features or None).normalised(self.normalisation, Runner())
@@ -180,9 +169,7 @@ class PrognosisModel(Model):
 
 
 def _rows(view: LayerView, features: list[str]) -> Floats:
-    return replace(view, features=view.layer.features.get_indexer(pd.Index(features))).rows(
-        np.arange(len(features))
-    )
+    return replace(view, features=view.layer.features.get_indexer(pd.Index(features))).rows(np.arange(len(features)))
 
 
 def _restandardised(score: Score, tumours: Floats, name: str) -> Score:

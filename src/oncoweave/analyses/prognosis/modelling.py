@@ -49,9 +49,7 @@ class Modelling:
 def fit_models(study: Study, eligibility: Eligibility, sets: GeneSets, runner: Runner) -> Modelling:
     options = study.options
     if not len(eligibility.for_models):
-        raise TooLittleDataError(
-            f"Every feature of {study.name} has too many gaps for a model. Give --screen-only."
-        )
+        raise TooLittleDataError(f"Every feature of {study.name} has too many gaps for a model. Give --screen-only.")
     candidates, clinical = study.matrix.take_features(eligibility.for_models), study.clinical_design()
     trains = [split.train for split in study.splits] + ([] if options.single_split else [study.fitted_on])
     trained = train_all(candidates, study.outcome, clinical, trains, options, runner)
@@ -79,9 +77,7 @@ def fit_models(study: Study, eligibility: Eligibility, sets: GeneSets, runner: R
             for part in _parts(study, final, validation)
         ],
         pathway_scores=scores,
-        signature_values=z_scores(
-            candidates, list(candidates.features[final.scores[options.score].features]), study
-        ),
+        signature_values=z_scores(candidates, list(candidates.features[final.scores[options.score].features]), study),
     )
 
 
@@ -109,21 +105,17 @@ def freeze(modelling: Modelling, kind: ScoreKind) -> PrognosisModel:
 
     spread = np.unique(np.linspace(0, candidates.shape[0] - 1, _PROFILE_FEATURES).astype(np.int64))
     medians = [None] * len(score.features) if score.medians is None else score.medians.tolist()
-    columns = zip(
-        candidates.features[score.features], score.weights, score.means, score.sds, medians, strict=True
-    )
+    columns = zip(candidates.features[score.features], score.weights, score.means, score.sds, medians, strict=True)
     held_out = modelling.validation.interval("molecular" if kind == study.options.score else kind)
     return PrognosisModel(
-        training_checksums=[
-            study.selection.cohorts[n].checksum for n in study.selection.table["cohort"].unique()
-        ],
+        training_checksums=[study.selection.cohorts[n].checksum for n in study.selection.table["cohort"].unique()],
         kind=kind,
         endpoint=study.endpoint,
         layer=layer.name,
         scale=layer.scale,
         analysis_scale=analysis_scale(layer),
         normalisation=candidates.method,
-        terms=[Term(**dict(zip(Term.model_fields, column, strict=True))) for column in columns],
+        terms=[Term.model_validate(dict(zip(Term.model_fields, column, strict=True))) for column in columns],
         threshold=None if study.stratified else _threshold(study, modelling.final, kind),
         stratified=study.stratified,
         held_out={

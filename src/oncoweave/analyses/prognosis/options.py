@@ -47,7 +47,7 @@ class PrognosisOptions(AnalysisOptions):
     """Screen and fit on one 80% of the patients, and describe the score in both parts."""
     splits: int = Field(100, ge=5, le=10_000)
     """Held-out 80/20 splits."""
-    screen_size: int = Field(50, ge=1, le=1000)
+    screen_size: int = Field(100, ge=1, le=1000)
     """Features that pass from the screen to the LASSO."""
     random_signatures: int = Field(100, ge=0, le=10_000)
     """Random signatures of the model's size to compare it with."""

@@ -6,12 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from oncoweave.analyses.prognosis.group_sections import (
-    MODEL_COLOURS,
-    group_sections,
-    signature_map,
-    time_title,
-)
+from oncoweave.analyses.prognosis.group_sections import MODEL_COLOURS, group_sections, signature_map, time_title
 from oncoweave.analyses.prognosis.modelling import Modelling
 from oncoweave.analyses.prognosis.study import Study
 from oncoweave.analyses.prognosis.words import endpoint_title, features_noun, findings, methods
@@ -59,9 +54,7 @@ def _validation(modelling: Modelling, tables: Tables, summary: dict[str, Any]) -
         {"label": model.capitalize(), **vars(validation.interval(model))} for model in validation.models
     )
     colours = {model.capitalize(): MODEL_COLOURS[model] for model in modelling.auc["model"].unique()}
-    auc = modelling.auc.rename(columns={"time": "x", "auc": "y"}).assign(
-        group=modelling.auc["model"].str.capitalize()
-    )
+    auc = modelling.auc.rename(columns={"time": "x", "auc": "y"}).assign(group=modelling.auc["model"].str.capitalize())
     calibration = modelling.calibration.rename(columns={"predicted": "x", "observed": "y"})
     horizon = f"{calibration['time'][0]:g}"
     when = f"time {horizon}" if not study.in_years else "1 year" if horizon == "1" else f"{horizon} years"
@@ -69,21 +62,29 @@ def _validation(modelling: Modelling, tables: Tables, summary: dict[str, Any]) -
         Figure(
             name="c-index",
             title="Accuracy on held-out patients",
-            caption="The mean C-index over the splits, with its 95% interval; 0.5 is chance and 1 is perfect. On its own "
-            f"training patients the molecular score gets {summary['in_sample']['c_index']:.2f}, which is not a fair test.",
+            caption=(
+                "The mean C-index over the splits, with its 95% interval; 0.5 is chance and 1 is perfect. On its own"
+                f" training patients the molecular score gets {summary['in_sample']['c_index']:.2f}, which is not a"
+                " fair test."
+            ),
             spec=forest(intervals, "C-index", reference=0.5),
         ),
         Figure(
             name="auc",
             title="Accuracy over time",
-            caption="How well each model tells those who have had the event by then from those who have not, with 95% bands.",
+            caption=(
+                "How well each model tells those who have had the event by then from those who have not, with 95%"
+                " bands."
+            ),
             spec=lines(auc, time_title(study), "Held-out AUC", colours, reference=0.5),
         ),
         Figure(
             name="calibration",
             title=f"Calibration at {when}",
-            caption="Held-out patients, grouped by their predicted chance of being without the event. A line flatter than "
-            "the diagonal means that the model ranks better than it forecasts: its predictions are too extreme.",
+            caption=(
+                "Held-out patients, grouped by their predicted chance of being without the event. A line flatter than "
+                "the diagonal means that the model ranks better than it forecasts: its predictions are too extreme."
+            ),
             spec=lines(
                 calibration.assign(group=calibration["model"].str.capitalize()),
                 "Predicted",
@@ -98,14 +99,13 @@ def _validation(modelling: Modelling, tables: Tables, summary: dict[str, Any]) -
         null = Figure(
             name="random-signatures",
             title="Against random signatures",
-            caption=f"Each has {counted(validation.typical_size, features_noun(study))}, and is fitted and tested on the same "
-            "splits. Where a broad programme such as proliferation drives the outcome, almost any signature predicts it.",
+            caption=(
+                f"Each has {counted(validation.typical_size, features_noun(study))}, and is fitted and tested on the"
+                " same splits. Where a broad programme such as proliferation drives the outcome, almost any signature"
+                " predicts it."
+            ),
             spec=null_histogram(
-                modelling.null,
-                observed,
-                "Mean held-out C-index",
-                counted="Random signatures",
-                marked="Molecular score",
+                modelling.null, observed, "Mean held-out C-index", counted="Random signatures", marked="Molecular score"
             ),
         )
         figures.insert(1, null)
@@ -119,8 +119,8 @@ def _validation(modelling: Modelling, tables: Tables, summary: dict[str, Any]) -
         }
         listings.append(Listing.of("single_split", "The single split", tables["single_split"], headings))
     text = (
-        f"The patients were split 80/20, {len(validation.splits)} times. Each time, everything was learned from the 80% "
-        "and tested on the other 20%."
+        f"The patients were split 80/20, {len(validation.splits)} times. Each time, everything was learned from the 80%"
+        " and tested on the other 20%."
     )
     return Section(title="On new patients", text=text, figures=figures, listings=listings)
 
@@ -129,9 +129,7 @@ def _screen(study: Study, tables: Tables, summary: dict[str, Any]) -> Section:
     genes, noun = tables["genes"], features_noun(study)
     tested = genes[genes["z"].notna()]
     top = pd.concat([tested[tested["z"] > 0][:10], tested[tested["z"] < 0][:10][::-1]])
-    rows = pd.DataFrame(
-        {"label": top["feature"], "estimate": top["hr"], "low": top["hr_low"], "high": top["hr_high"]}
-    )
+    rows = pd.DataFrame({"label": top["feature"], "estimate": top["hr"], "low": top["hr_low"], "high": top["hr_high"]})
     points = pd.DataFrame(
         {"label": tested["feature"], "effect": np.log2(tested["hr"]), "p": tested["p"], "q": tested["q"]}
     )
@@ -141,13 +139,16 @@ def _screen(study: Study, tables: Tables, summary: dict[str, Any]) -> Section:
             Figure(
                 name="volcano",
                 title=f"All {noun}",
-                caption="Each point is one Cox model. The 400 strongest are all drawn, and a sample of the rest.",
+                caption="Each point is one Cox model. Of points that overlap, one is drawn.",
                 spec=volcano(points, "log2 hazard ratio per SD", up="Worse outcome", down="Better outcome"),
             ),
             Figure(
                 name="top-features",
                 title="The strongest each way",
-                caption="Hazard ratios with 95% intervals. These were picked for being extreme, so expect less in a new cohort.",
+                caption=(
+                    "Hazard ratios with 95% intervals. These were picked for being extreme, so expect less in a new"
+                    " cohort."
+                ),
                 spec=forest(
                     rows.assign(group=np.where(top["z"] > 0, *ways)),
                     "Hazard ratio per SD",
@@ -160,11 +161,20 @@ def _screen(study: Study, tables: Tables, summary: dict[str, Any]) -> Section:
         if len(tested)
         else []
     )
-    headings = {"feature": "Name", "hr": "Hazard ratio", "hr_low": "95% from", "hr_high": "to", "z": "z", "p": "p", "q": "q (FDR)",
-                "patients": "Patients", "reason": "Not tested because it"}  # fmt: skip
+    headings = {
+        "feature": "Name",
+        "hr": "Hazard ratio",
+        "hr_low": "95% from",
+        "hr_high": "to",
+        "z": "z",
+        "p": "p",
+        "q": "q (FDR)",
+        "patients": "Patients",
+        "reason": "Not tested because it",
+    }
     text = (
         "A hazard ratio of 1.5 means that events come 50% faster for each standard deviation higher. "
-        f"{counted(summary['screen']['prognostic'], noun)} pass the paper's looser rule, |z| > 3.09, where chance alone "
+        f"{counted(summary['screen']['prognostic'], noun)} pass the paper's rule, |z| > 3.09, where chance alone "
         f"would give about {0.002 * len(tested):.0f}."
     )
     listing = Listing.of("genes", f"All {noun}", genes, headings)
@@ -180,7 +190,9 @@ def _signature(modelling: Modelling, tables: Tables) -> Section:
     figure = Figure(
         name="selection",
         title="How often each was chosen",
-        caption=f"The {noun} chosen most often across the splits. One that is seldom chosen stands in for others like it.",
+        caption=(
+            f"The {noun} chosen most often across the splits. One that is seldom chosen stands in for others like it."
+        ),
         spec=bars(
             pd.DataFrame({"label": often["feature"], "value": often["selected"], "group": group}),
             "Share of splits",
@@ -189,8 +201,12 @@ def _signature(modelling: Modelling, tables: Tables) -> Section:
         ),
     )
     per = "for being above the median" if modelling.study.options.score == "median-split" else "per SD"
-    headings = {"feature": "Name", "weight": f"Weight {per}", "selected": "Share of splits",
-                "selected_beside_clinical": "Share, beside the clinical model"}  # fmt: skip
+    headings = {
+        "feature": "Name",
+        "weight": f"Weight {per}",
+        "selected": "Share of splits",
+        "selected_beside_clinical": "Share, beside the clinical model",
+    }
     fitted = "the training part" if modelling.study.options.single_split else "all patients"
     return Section(
         title="The risk score",
@@ -214,12 +230,7 @@ def _cancers(study: Study, tables: Tables, summary: dict[str, Any]) -> Section:
     ]
     if cancers["molecular"].notna().any():
         rows = cancers.rename(
-            columns={
-                "cancer": "label",
-                "molecular": "estimate",
-                "molecular_low": "low",
-                "molecular_high": "high",
-            }
+            columns={"cancer": "label", "molecular": "estimate", "molecular_low": "low", "molecular_high": "high"}
         )
         spec = forest(rows[["label", "estimate", "low", "high"]], "Held-out C-index", reference=0.5)
         figures.insert(
@@ -235,13 +246,22 @@ def _cancers(study: Study, tables: Tables, summary: dict[str, Any]) -> Section:
         screen.get("prognostic_stratified", screen["prognostic"]),
         screen.get("prognostic_unstratified", screen["prognostic"]),
     )
-    headings = {"cancer": "Cancer", "patients": "Patients", "events": "Events", "prognostic": "With |z| > 3.09",
-                "also_in_pooled": "Of those, in the pooled list", "molecular": "C, molecular", "clinical": "C, clinical",
-                "combined": "C, combined"}  # fmt: skip
+    headings = {
+        "cancer": "Cancer",
+        "patients": "Patients",
+        "events": "Events",
+        "prognostic": "With |z| > 3.09",
+        "also_in_pooled": "Of those, in the pooled list",
+        "molecular": "C, molecular",
+        "clinical": "C, clinical",
+        "combined": "C, combined",
+    }
     return Section(
         title="Across cancers",
-        text=f"{counted(within, noun)} pass |z| > 3.09 when patients are compared within a cancer type, and {plainly:,} when "
-        "they are pooled plainly, which also rewards whatever marks the deadlier tissue.",
+        text=(
+            f"{counted(within, noun)} pass |z| > 3.09 when patients are compared within a cancer type, and {plainly:,}"
+            " when they are pooled plainly, which also rewards whatever marks the deadlier tissue."
+        ),
         figures=figures,
         listings=[Listing.of("cancers", "Each cancer alone", cancers, headings)],
     )
@@ -250,16 +270,12 @@ def _cancers(study: Study, tables: Tables, summary: dict[str, Any]) -> Section:
 def _cohort(study: Study, tables: Tables) -> Section:
     cancer = study.selection.table["cancer"]
     shown = sorted(cancer.value_counts().sort_index().sort_values(ascending=False, kind="stable").index[:8])
-    groups = {
-        name if len(shown) > 1 else "All patients": study.outcome[(cancer == name).to_numpy()]
-        for name in shown
-    }
+    groups = {name if len(shown) > 1 else "All patients": study.outcome[(cancer == name).to_numpy()] for name in shown}
     figures = [
         Figure(
             name="cohort-survival",
             title=endpoint_title(study)[0].upper() + endpoint_title(study)[1:],
-            caption="Kaplan-Meier estimates with 95% bands."
-            + " The eight largest cancers." * (cancer.nunique() > 8),
+            caption="Kaplan-Meier estimates with 95% bands." + " The eight largest cancers." * (cancer.nunique() > 8),
             spec=survival_curves(groups, palette(list(groups)), time_title(study)),
         )
     ]
@@ -268,15 +284,28 @@ def _cohort(study: Study, tables: Tables) -> Section:
             Figure(
                 name="normalisations",
                 title="Does the normalisation matter?",
-                caption=f"The correlation of the {features_noun(study)}' Cox z under each pair. This run used {study.matrix.method}.",
+                caption=(
+                    f"The correlation of the {features_noun(study)}' Cox z under each pair. This run used"
+                    f" {study.matrix.method}."
+                ),
                 spec=grid(tables["normalisations"].drop(columns="feature").corr(), "Correlation"),
             )
         )
     unit = ", years" * study.in_years
-    headings = {"cancer": "Cancer", "patients": "Patients", "events": "Events", "median_survival": f"Median time to event{unit}",
-                "median_follow_up": f"Median follow-up{unit}", "median_age": "Median age", "female_percent": "Female, %",
-                "stage_3_or_4_percent": "Stage III or IV, %"}  # fmt: skip
-    text = f"From {in_words(cohort.name for cohort in study.selection.cohorts)}. A blank median was not reached or not recorded."
+    headings = {
+        "cancer": "Cancer",
+        "patients": "Patients",
+        "events": "Events",
+        "median_survival": f"Median time to event{unit}",
+        "median_follow_up": f"Median follow-up{unit}",
+        "median_age": "Median age",
+        "female_percent": "Female, %",
+        "stage_3_or_4_percent": "Stage III or IV, %",
+    }
+    text = (
+        f"From {in_words(cohort.name for cohort in study.selection.cohorts)}. A blank median was not reached or not"
+        " recorded."
+    )
     return Section(
         title="The cohort",
         text=text,

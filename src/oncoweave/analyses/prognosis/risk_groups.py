@@ -65,9 +65,7 @@ def describe_part(
     if table is not None and scores is not None:
         rng = random_stream(study.options.seed, f"gsea {part.name}")
         pathways = enrichment_table(table["gene"], table["t"], sets, rng)
-        pathways = pathways.merge(
-            _pathway_models(scores, part.risk, study.outcome), on="pathway", how="outer"
-        )
+        pathways = pathways.merge(_pathway_models(scores, part.risk, study.outcome), on="pathway", how="outer")
         pathways = pathways.sort_values("nes", key=abs, ascending=False, kind="stable", ignore_index=True)
     test = log_rank(study.outcome, part.high.astype(np.int64))
     return Description(part, study, test, _by_stage(study, part.risk), table, top, pathways, scores)
@@ -83,12 +81,8 @@ def z_scores(matrix: PatientMatrix, features: list[str], study: Study) -> pd.Dat
 def _by_stage(study: Study, risk: Floats) -> pd.DataFrame:
     stage = study.variables["stage"].to_numpy()
     groups = {"All": np.ones(len(study), dtype=bool)}
-    groups |= {
-        f"Stage {name}": stage == number for number, name in enumerate(STAGES) if (stage == number).any()
-    }
-    fit = cox_screen(
-        np.array([np.where(members, risk, np.nan) for members in groups.values()]), study.outcome
-    )
+    groups |= {f"Stage {name}": stage == number for number, name in enumerate(STAGES) if (stage == number).any()}
+    fit = cox_screen(np.array([np.where(members, risk, np.nan) for members in groups.values()]), study.outcome)
     ratio, low, high = fit.hazard_ratios(per=float(row_moments(risk[None])[1][0]))
     table = pd.DataFrame(
         {

@@ -19,9 +19,7 @@ from oncoweave.results.provenance import Provenance
 from oncoweave.results.result import Result
 
 
-def run(
-    cohorts: Sequence[Cohort], options: PrognosisOptions, runner: Runner, provenance: Provenance
-) -> Result:
+def run(cohorts: Sequence[Cohort], options: PrognosisOptions, runner: Runner, provenance: Provenance) -> Result:
     sets = read_gene_sets(options.gene_sets)
     study = prepare_study(cohorts, options, runner)
     by_cancer = {}
@@ -53,13 +51,9 @@ def _analyse(
     if modelling:
         tables |= model_tables(modelling)
         fitted = (kind for kind in options.kinds if len(modelling.final.scores[kind].features))
-        models = {
-            "model" if kind == options.score else f"model-{kind}": freeze(modelling, kind) for kind in fitted
-        }
+        models = {"model" if kind == options.score else f"model-{kind}": freeze(modelling, kind) for kind in fitted}
     if by_cancer:
-        tables |= cancer_tables(
-            screen.genes, {cancer: (one.genes, one.summary) for cancer, one in by_cancer.items()}
-        )
+        tables |= cancer_tables(screen.genes, {cancer: (one.genes, one.summary) for cancer, one in by_cancer.items()})
     summary = plain(summarise(study, screen, modelling))
     draw = partial(draw_page, study, modelling, tables, summary)
     return Result("prognosis", tables, summary, study.account, provenance, draw, models, by_cancer)

@@ -1,5 +1,6 @@
 """Risk scores, each learned from training patients alone."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -46,16 +47,25 @@ def _distinct(values: Floats) -> Ints:
 
 
 def fit_lasso(
-    features: Ints, values: Floats, outcome: Survival, folds: Ints, offset: Floats | None = None
+    features: Ints,
+    values: Floats,
+    outcome: Survival,
+    folds: Ints,
+    offset: Floats | None = None,
+    values_by_fold: Sequence[Floats] = (),
 ) -> Score:
     """Alone it keeps at least one feature; beside an `offset` it may keep none."""
     rows = _distinct(values)
     means, sds = row_moments(values[rows])
     if not (sds > 0).any():
         return Score(rows[:0], means[:0], means[:0], sds[:0])
-    x = standardise(values[rows], means, sds)
     weights = cross_validated_lasso(
-        x, outcome, folds, offset=offset, allow_empty=offset is not None
+        standardise(values[rows], means, sds),
+        outcome,
+        folds,
+        offset=offset,
+        allow_empty=offset is not None,
+        x_by_fold=[standardise(other, *row_moments(other)) for other in values_by_fold] or None,
     ).coefficient
     kept = weights != 0
     return Score(features[rows[kept]], weights[kept], means[kept], sds[kept])
@@ -72,7 +82,8 @@ def fit_by_elimination(features: Ints, values: Floats, outcome: Survival, *, at_
         x = standardise(values, means, sds)
     else:
         x = np.where(np.isnan(values), 0.5, values > medians[:, None])
-    kept, weights = np.arange(len(features)), np.zeros(0)
+    kept = np.arange(len(features))
+    weights: Floats = np.zeros(0)
     while len(kept):
         fit = fit_cox(x[kept], outcome)
         p = np.nan_to_num(fit.p, nan=2.0)

@@ -50,9 +50,7 @@ def judge_features(study: Study, runner: Runner) -> Eligibility:
         }
         return pd.DataFrame({"reason": np.select(list(faults.values()), list(faults), ""), "seen": seen})
 
-    judged = pd.concat(
-        runner.map_blocks(judge, study.matrix.as_stored(), "Checking features"), ignore_index=True
-    )
+    judged = pd.concat(runner.map_blocks(judge, study.matrix.as_stored(), "Checking features"), ignore_index=True)
     testable = (judged["reason"] == "").to_numpy()
     if not testable.any():
         raise TooLittleDataError(
@@ -64,9 +62,7 @@ def judge_features(study: Study, runner: Runner) -> Eligibility:
     return Eligibility(judged["reason"], np.flatnonzero(testable), np.flatnonzero(testable & complete))
 
 
-def _fit_all(
-    matrix: PatientMatrix, outcome: Survival, covariates: Floats | None, runner: Runner
-) -> pd.DataFrame:
+def _fit_all(matrix: PatientMatrix, outcome: Survival, covariates: Floats | None, runner: Runner) -> pd.DataFrame:
     def fit(values: Floats, _: Ints) -> Floats:
         estimates, seen = cox_screen(values, outcome, covariates), ~np.isnan(values)
         counts = [seen.sum(axis=1), seen[:, outcome.event].sum(axis=1)]
@@ -91,17 +87,11 @@ def screen_features(study: Study, eligibility: Eligibility, runner: Runner) -> S
     study.account.leave_out("patients", "lack a covariate, and are left out of the screen only", lacking)
     outcome, covariates = study.outcome[patients], design.values[:, patients]
     if outcome.events < FEWEST_EVENTS_TO_SCREEN - study.options.single_split:
-        raise TooLittleDataError(
-            f"Only {outcome.events} patients with an event have every covariate. Name fewer."
-        )
+        raise TooLittleDataError(f"Only {outcome.events} patients with an event have every covariate. Name fewer.")
 
     def fit(matrix: PatientMatrix, against: Survival = outcome) -> pd.DataFrame:
-        fits = _fit_all(
-            matrix.take_features(eligibility.testable).take_samples(patients), against, covariates, runner
-        )
-        fits.loc[fits["events"] < min(FEWEST_EVENTS_TO_SCREEN, outcome.events), ["coefficient", "se"]] = (
-            np.nan
-        )
+        fits = _fit_all(matrix.take_features(eligibility.testable).take_samples(patients), against, covariates, runner)
+        fits.loc[fits["events"] < min(FEWEST_EVENTS_TO_SCREEN, outcome.events), ["coefficient", "se"]] = np.nan
         return fits.set_axis(eligibility.testable).assign(z=lambda table: table["coefficient"] / table["se"])
 
     genes = _gene_table(study, fit(study.matrix).reindex(eligibility.reasons.index), eligibility)
@@ -122,9 +112,7 @@ def screen_features(study: Study, eligibility: Eligibility, runner: Runner) -> S
 def _gene_table(study: Study, fits: pd.DataFrame, eligibility: Eligibility) -> pd.DataFrame:
     estimates = Estimates(fits["coefficient"].to_numpy(), fits["se"].to_numpy())
     ratio, low, high = estimates.hazard_ratios(per=fits["sd"].to_numpy())
-    reasons = eligibility.reasons.mask(
-        (eligibility.reasons == "") & fits["z"].isna(), "have no finite Cox estimate"
-    )
+    reasons = eligibility.reasons.mask((eligibility.reasons == "") & fits["z"].isna(), "have no finite Cox estimate")
     reasons = reasons.mask(
         fits["z"].isna() & (fits["events"] < FEWEST_EVENTS_TO_SCREEN),
         "are measured in too few patients with an event",

@@ -24,8 +24,17 @@ from oncoweave.stats.arrays import Ints
 from oncoweave.stats.survival import Survival
 
 FEWEST_EVENTS_TO_SCREEN = 5
-_FOLLOW_UP_WORDS = ("tumorstatus", "neoplasmcancerstatus", "newtumor", "treatmentoutcome", "death", "vital",
-                    "recurrence", "lastcontact", "followup")  # fmt: skip
+_FOLLOW_UP_WORDS = (
+    "tumorstatus",
+    "neoplasmcancerstatus",
+    "newtumor",
+    "treatmentoutcome",
+    "death",
+    "vital",
+    "recurrence",
+    "lastcontact",
+    "followup",
+)
 
 
 @dataclass(frozen=True)
@@ -82,11 +91,7 @@ class Study:
         """Age, sex, stage and grade where half of some cancer's patients have them, and the named columns."""
         recorded = self.variables.notna().groupby(self.selection.groups).mean().max() >= 0.5
         table = self.variables.loc[:, recorded & (self.variables.nunique() > 1)]
-        named = {
-            name: self.selection.variable(name)
-            for name in self.options.clinical
-            if name.casefold() not in table
-        }
+        named = {name: self.selection.variable(name) for name in self.options.clinical if name.casefold() not in table}
         table = table.assign(**named)
         for name, gaps in table.isna().sum().items():
             if gaps:
@@ -104,7 +109,10 @@ class Study:
         needed = FEWEST_EVENTS_TO_SCREEN if self.options.screen_only else self.options.min_events
         if self.outcome.events >= needed:
             return None
-        return f"{counted(self.outcome.events, f'{self.endpoint} events')} in {counted(len(self), 'patients')}, and {needed} are needed"
+        return (
+            f"{counted(self.outcome.events, f'{self.endpoint} events')} in {counted(len(self), 'patients')}, and"
+            f" {needed} are needed"
+        )
 
 
 def prepare_study(cohorts: Sequence[Cohort], options: PrognosisOptions, runner: Runner) -> Study:
@@ -118,21 +126,15 @@ def prepare_study(cohorts: Sequence[Cohort], options: PrognosisOptions, runner: 
     at_zero = (selection.endpoint(endpoint)[0]["time"] == 0).to_numpy()
     selection = selection.leave_out(at_zero, f"have an {endpoint} time of 0", account)
     for name in options.strata:
-        selection = selection.leave_out(
-            selection.variable(name).isna().to_numpy(), f"have no {name}", account
-        )
+        selection = selection.leave_out(selection.variable(name).isna().to_numpy(), f"have no {name}", account)
     if not len(selection):
-        raise TooLittleDataError(
-            f"No patient has both {TITLES[options.layer]} and a positive {endpoint} time."
-        )
+        raise TooLittleDataError(f"No patient has both {TITLES[options.layer]} and a positive {endpoint} time.")
     follow_up = selection.endpoint(endpoint)[0]
     keys = [as_levels(selection.variable(name)) for name in options.strata]
     keys.append(pd.Series(selection.groups * options.stratify_cancers))
     time = follow_up["time"] / (DAYS["years"] if unit else 1)
     study = Study(
-        name=in_words(cohort.name for cohort in selection.cohorts)
-        if len(cohorts) < 5
-        else f"{len(cohorts)} cohorts",
+        name=in_words(cohort.name for cohort in selection.cohorts) if len(cohorts) < 5 else f"{len(cohorts)} cohorts",
         options=options,
         selection=selection,
         outcome=Survival.of(time, follow_up["event"], follow_up.groupby(keys).ngroup()),
@@ -155,9 +157,7 @@ def prepare_study(cohorts: Sequence[Cohort], options: PrognosisOptions, runner: 
 
 def _account_for_features(study: Study) -> None:
     everything = {feature for view in study.matrix.views for feature in view.layer.features}
-    study.account.leave_out(
-        "features", "are not in every cohort", everything.difference(study.matrix.features)
-    )
+    study.account.leave_out("features", "are not in every cohort", everything.difference(study.matrix.features))
 
 
 def _check_named_columns(selection: Selection, options: PrognosisOptions, account: Account) -> None:
@@ -170,8 +170,6 @@ def _check_named_columns(selection: Selection, options: PrognosisOptions, accoun
     for name in (*options.clinical, *options.covariates, *options.strata):
         selection.variable(name)
         if plain_name(name) in outcomes:
-            raise OptionError(
-                f"The column {name} is an outcome, so it cannot be used to predict one. Leave it out."
-            )
+            raise OptionError(f"The column {name} is an outcome, so it cannot be used to predict one. Leave it out.")
         if any(word in plain_name(name) for word in _FOLLOW_UP_WORDS):
             account.note(f"{name} looks as if it was recorded during follow-up. If so, it leaks the outcome.")

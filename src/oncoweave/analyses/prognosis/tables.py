@@ -26,9 +26,7 @@ def screen_tables(study: Study, screen: Screen) -> Tables:
 
 
 def _overview(study: Study) -> pd.DataFrame:
-    groups = {
-        cancer: (study.selection.table["cancer"] == cancer).to_numpy() for cancer in study.selection.cancers
-    }
+    groups = {cancer: (study.selection.table["cancer"] == cancer).to_numpy() for cancer in study.selection.cancers}
     if len(groups) > 1:
         groups["All together"] = np.ones(len(study), dtype=bool)
     rows = []
@@ -53,9 +51,7 @@ def _overview(study: Study) -> pd.DataFrame:
 def _evidence(study: Study, genes: pd.DataFrame) -> pd.DataFrame:
     tested = genes[genes["z"].notna() & (genes["gene"] != "")]
     more = "mutated" if study.options.layer == "mutations" else f"higher {TITLES[study.options.layer]}"
-    finding = np.where(
-        tested["z"] > 0, f"{more}, shorter {study.endpoint}", f"{more}, longer {study.endpoint}"
-    )
+    finding = np.where(tested["z"] > 0, f"{more}, shorter {study.endpoint}", f"{more}, longer {study.endpoint}")
     table = tested.assign(
         layer=study.options.layer,
         measure="hazard ratio per SD",
@@ -72,13 +68,11 @@ def model_tables(modelling: Modelling) -> Tables:
     tables = {
         "signature": _signature(modelling),
         "patients": _patients(modelling),
-        "splits": validation.c_indices.set_axis(range(1, len(validation.splits) + 1)).reset_index(
-            names="split"
-        ),
+        "splits": validation.c_indices.set_axis(range(1, len(validation.splits) + 1)).reset_index(names="split"),
         "auc": modelling.auc,
         "calibration": modelling.calibration,
     }
-    by_part = {
+    by_part: dict[str, list[pd.DataFrame | None]] = {
         "stages": [found.by_stage for found in descriptions],
         "differential": [found.differential for found in descriptions],
         "pathways": [found.pathways for found in descriptions],
@@ -143,9 +137,7 @@ def _single_split(modelling: Modelling) -> pd.DataFrame:
             "model": model,
             "terms": len(modelling.final.scores[model].features),
             **{
-                f"c_index_{found.part.name}": c_index(
-                    risk[found.part.patients], study.outcome[found.part.patients]
-                )
+                f"c_index_{found.part.name}": c_index(risk[found.part.patients], study.outcome[found.part.patients])
                 for found in modelling.descriptions
             },
         }
@@ -173,9 +165,7 @@ def cancer_tables(pooled: pd.DataFrame, alone: Mapping[str, tuple[pd.DataFrame, 
             }
         )
     pairs = [
-        {"cancer": one, "other": other, "shared": len(lists[one] & lists[other])}
-        for one in lists
-        for other in lists
+        {"cancer": one, "other": other, "shared": len(lists[one] & lists[other])} for one in lists for other in lists
     ]
     return {"cancers": pd.DataFrame(rows), "overlap": pd.DataFrame(pairs)}
 
@@ -222,8 +212,7 @@ def _model_summary(modelling: Modelling) -> dict[str, Any]:
         "clinical_variables": modelling.clinical.names,
         "held_out": {
             "splits": len(validation.splits),
-            "c_index": dict.fromkeys(MAIN_MODELS)
-            | {model: found.estimate for model, found in intervals.items()},
+            "c_index": dict.fromkeys(MAIN_MODELS) | {model: found.estimate for model, found in intervals.items()},
             "interval": {model: [found.low, found.high] for model, found in intervals.items()},
             "p": {model: found.p for model, found in intervals.items()},
             "beats_chance": intervals["molecular"].low > 0.5,
@@ -239,7 +228,5 @@ def _model_summary(modelling: Modelling) -> dict[str, Any]:
             if len(null)
             else None,
         },
-        "in_sample": {
-            "c_index": c_index(modelling.final.risks[study.options.score][fitted], study.outcome[fitted])
-        },
+        "in_sample": {"c_index": c_index(modelling.final.risks[study.options.score][fitted], study.outcome[fitted])},
     }

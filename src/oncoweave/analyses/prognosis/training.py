@@ -10,10 +10,10 @@ import numpy as np
 
 from oncoweave.analyses.prognosis.options import PrognosisOptions
 from oncoweave.analyses.prognosis.scores import EACH_WAY, Score, fit_by_elimination, fit_clinical, fit_lasso
-from oncoweave.engine.folds import assign_folds, random_stream
+from oncoweave.engine.folds import FOLDS, assign_folds, random_stream
 from oncoweave.engine.runner import Matrix, Runner
 from oncoweave.prepare.design import Design
-from oncoweave.stats.arrays import Floats, Ints, centre_within, divide
+from oncoweave.stats.arrays import Floats, Ints, centre_within, row_moments, standardise
 from oncoweave.stats.cox import martingale_residuals
 from oncoweave.stats.cox_screen import screen_subsets
 from oncoweave.stats.survival import Survival
@@ -29,26 +29,28 @@ class Trained:
 
 
 class _Leaders:
-    """For each training set, the features with the largest statistic so far. Ties go to the first."""
+    """For each training set, the features with the largest positive statistic so far. Ties go to the first."""
 
     def __init__(self, sets: int, size: int) -> None:
-        self._size = size
-        self._features = np.empty((sets, 0), dtype=np.int64)
-        self._values = np.empty((sets, 0))
+        self._features = np.zeros((sets, size), dtype=np.int64)
+        self._values = np.zeros((sets, size))
 
     def add(self, values: Floats, features: Ints) -> None:
         # Rounded, so that features with equal values tie whatever block they came in.
-        values = np.hstack([self._values, np.nan_to_num(values.round(9), nan=-np.inf)])
-        features = np.hstack([self._features, np.broadcast_to(features, (len(values), len(features)))])
-        best = np.argsort(-values, axis=1, kind="stable")[:, : self._size]
-        self._values, self._features = (
-            np.take_along_axis(values, best, 1),
-            np.take_along_axis(features, best, 1),
-        )
+        values = values.round(9)
+        for number, (row, least) in enumerate(zip(values, self._values[:, -1], strict=True)):
+            if len(better := np.flatnonzero(row > least)):
+                merged = np.concatenate([self._values[number], row[better]])
+                best = np.argsort(-merged, kind="stable")[: self._values.shape[1]]
+                self._features[number] = np.concatenate([self._features[number], features[better]])[best]
+                self._values[number] = merged[best]
 
     def of(self, number: int) -> tuple[Ints, Floats]:
         found = self._values[number] > 0
         return self._features[number, found], self._values[number, found]
+
+    def everyone(self) -> Ints:
+        return self._features[self._values > 0]
 
 
 def train_all(
@@ -60,10 +62,22 @@ def train_all(
     runner: Runner,
 ) -> list[Trained]:
     parts = [outcome[train] for train in trains]
+    folds = [
+        assign_folds(2 * part.strata + part.event, random_stream(options.seed, "penalty", number))
+        for number, part in enumerate(parts)
+    ]
     bases = [fit_clinical(clinical, *pair, options.clinical_p) for pair in zip(trains, parts, strict=True)]
     base_risks = [base(clinical.values[base.features]) for base in bases]
-    leaders = _screen(matrix, outcome, trains, base_risks if clinical.terms else None, options, runner)
-    held = np.unique(np.concatenate([lead.of(n)[0] for lead in leaders.values() for n in range(len(trains))]))
+    # Genes that look good only because they were screened would drown the clinical score. So this screen
+    # is repeated inside the folds that choose the penalty: for each training set, those and then the whole.
+    residual_sets = [
+        (train[fold != left_out], risk)
+        for train, fold, risk in zip(trains, folds, base_risks, strict=True)
+        for left_out in range(FOLDS + 1)
+        if clinical.terms
+    ]
+    leaders = _screen(matrix, outcome, trains, residual_sets, options, runner)
+    held = np.unique(np.concatenate([lead.everyone() for lead in leaders.values()]))
     values = matrix.rows(held)
 
     def rows(features: Ints) -> Floats:
@@ -71,27 +85,23 @@ def train_all(
 
     def train_one(number: int) -> Trained:
         train, part = trains[number], parts[number]
-        folds = assign_folds(2 * part.strata + part.event, random_stream(options.seed, "penalty", number))
         scores: dict[str, Score] = {}
         for kind in options.kinds:
             if kind == "lasso":
                 chosen = leaders["either"].of(number)[0]
-                scores[kind] = fit_lasso(chosen, rows(chosen)[:, train], part, folds)
+                scores[kind] = fit_lasso(chosen, rows(chosen)[:, train], part, folds[number])
             else:
                 both, strength = np.hstack([leaders[way].of(number) for way in ("adverse", "favourable")])
                 chosen = both[np.argsort(-strength, kind="stable")].astype(np.int64)
-                scores[kind] = fit_by_elimination(
-                    chosen, rows(chosen)[:, train], part, at_median=kind == "median-split"
-                )
-        if clinical.terms:
-            chosen = leaders["residual"].of(number)[0]
-            scores["combined"] = fit_lasso(
-                chosen, rows(chosen)[:, train], part, folds, base_risks[number][train]
-            )
+                at_median = kind == "median-split"
+                scores[kind] = fit_by_elimination(chosen, rows(chosen)[:, train], part, at_median=at_median)
         risks = {name: score(rows(score.features)) for name, score in scores.items()}
         if clinical.terms:
-            risks |= {"clinical": base_risks[number], "combined": base_risks[number] + risks["combined"]}
-            scores["clinical"] = bases[number]
+            *inner, chosen = (leaders["residual"].of(number * (FOLDS + 1) + k)[0] for k in range(FOLDS + 1))
+            base, by_fold = base_risks[number], [rows(features)[:, train] for features in inner]
+            added = fit_lasso(chosen, rows(chosen)[:, train], part, folds[number], base[train], by_fold)
+            scores |= {"clinical": bases[number], "combined": added}
+            risks |= {"clinical": base, "combined": base + added(rows(added.features))}
         return Trained(scores, risks)
 
     return list(runner.map(train_one, range(len(trains)), "Fitting a model to each split"))
@@ -101,32 +111,27 @@ def _screen(
     matrix: Matrix,
     outcome: Survival,
     trains: Sequence[Ints],
-    base_risks: Sequence[Floats] | None,
+    residual_sets: Sequence[tuple[Ints, Floats]],
     options: PrognosisOptions,
     runner: Runner,
 ) -> dict[str, _Leaders]:
-    sizes = {"either": options.screen_size} if "lasso" in options.kinds else {}
-    sizes |= {"adverse": EACH_WAY, "favourable": EACH_WAY} if options.kinds != ["lasso"] else {}
-    sizes |= {"residual": options.screen_size} if base_risks else {}
+    """By Cox z in each of `trains`, and by correlation with the residuals of each (patients, clinical risk)."""
+    shapes = {"either": (len(trains), options.screen_size)} if "lasso" in options.kinds else {}
+    if options.kinds != ["lasso"]:
+        shapes |= dict.fromkeys(("adverse", "favourable"), (len(trains), EACH_WAY))
+    shapes |= {"residual": (len(residual_sets), options.screen_size)} if residual_sets else {}
     subsets = [outcome.risk_sets_of(train) for train in trains]
-    member, residuals = np.zeros((2, len(trains), len(outcome)))
-    for number, train in enumerate(trains):
-        member[number, train] = 1
-        if base_risks:
-            residuals[number, train] = martingale_residuals(base_risks[number][train], outcome[train])
+    residuals = np.zeros((len(residual_sets), len(outcome)))
+    for row, (patients, risk) in zip(residuals, residual_sets, strict=True):
+        row[patients] = martingale_residuals(risk[patients], outcome[patients])
 
     def statistics(values: Floats, features: Ints) -> tuple[Ints, dict[str, Floats]]:
         z = screen_subsets(values, subsets)
-        found = {"either": np.abs(z), "adverse": z, "favourable": -z}
-        if base_risks:
-            # Proportional to the correlation with the clinical residuals, in the training set.
-            centred = np.nan_to_num(centre_within(values, outcome.strata))
-            spread = member @ (centred * centred).T - (member @ centred.T) ** 2 / member.sum(axis=1)[:, None]
-            correlation = divide(np.abs(residuals @ centred.T), np.sqrt(np.maximum(spread, 0)))
-            found["residual"] = np.where(np.isnan(z), np.nan, correlation)
-        return features, found
+        centred = centre_within(values, outcome.strata)
+        correlation = np.abs(residuals @ standardise(centred, *row_moments(centred)).T)
+        return features, {"either": np.abs(z), "adverse": z, "favourable": -z, "residual": correlation}
 
-    leaders = {name: _Leaders(len(trains), size) for name, size in sizes.items()}
+    leaders = {name: _Leaders(*shape) for name, shape in shapes.items()}
     for features, found in runner.map_blocks(statistics, matrix, "Screening inside each split"):
         for name, lead in leaders.items():
             lead.add(found[name], features)

@@ -46,9 +46,7 @@ class Validation:
         return self.main if model == "molecular" else model
 
     def _risks(self, model: str) -> list[tuple[Split, Floats]]:
-        return [
-            (split, fit.risks[self._key(model)]) for split, fit in zip(self.splits, self.trained, strict=True)
-        ]
+        return [(split, fit.risks[self._key(model)]) for split, fit in zip(self.splits, self.trained, strict=True)]
 
     @cached_property
     def _tests(self) -> list[Survival]:
@@ -99,19 +97,11 @@ class Validation:
         rows = []
         for model in (name for name in self.models if name in MAIN_MODELS):
             pairs = zip(self._risks(model), self._tests, strict=True)
-            values = np.array(
-                [time_dependent_auc(risk[split.test], test, horizons) for (split, risk), test in pairs]
-            )
+            values = np.array([time_dependent_auc(risk[split.test], test, horizons) for (split, risk), test in pairs])
             for horizon, column in zip(horizons, values.T, strict=True):
                 found = _over_splits(column, 0.5)
                 rows.append(
-                    {
-                        "model": model,
-                        "time": horizon,
-                        "auc": found.estimate,
-                        "low": found.low,
-                        "high": found.high,
-                    }
+                    {"model": model, "time": horizon, "auc": found.estimate, "low": found.low, "high": found.high}
                 )
         return pd.DataFrame(rows)
 
@@ -129,27 +119,31 @@ class Validation:
             ranked = np.argsort(predicted, kind="stable")[: np.count_nonzero(~np.isnan(predicted))]
             for members in (part for part in np.array_split(ranked, groups) if len(part)):
                 observed, low, high = kaplan_meier(self.outcome[members]).at(horizon)
-                rows.append({"model": model, "time": horizon, "patients": len(members), "predicted": predicted[members].mean(),
-                             "observed": observed, "low": low, "high": high})  # fmt: skip
+                rows.append(
+                    {
+                        "model": model,
+                        "time": horizon,
+                        "patients": len(members),
+                        "predicted": predicted[members].mean(),
+                        "observed": observed,
+                        "low": low,
+                        "high": high,
+                    }
+                )
         return pd.DataFrame(rows)
 
 
 def horizons_for(study: Study) -> Floats:
     """Round numbers of years within the bulk of the events; their quartiles if there are too few."""
     events = study.outcome.time[study.outcome.event]
-    first, last = (
-        np.quantile(events, 0.1),
-        min(np.quantile(events, 0.95), np.quantile(study.outcome.time, 0.85)),
-    )
+    first, last = (np.quantile(events, 0.1), min(np.quantile(events, 0.95), np.quantile(study.outcome.time, 0.85)))
     years = np.array([year for year in _YEARS if first <= year <= last], dtype=float)
     if study.in_years and len(years) >= 2:
         return years
     return np.unique([float(f"{time:.2g}") for time in np.quantile(events, [0.25, 0.5, 0.75])])
 
 
-def random_signatures(
-    matrix: Matrix, validation: Validation, count: int, seed: int, runner: Runner
-) -> Floats:
+def random_signatures(matrix: Matrix, validation: Validation, count: int, seed: int, runner: Runner) -> Floats:
     """The mean held-out C-index of random signatures of the model's size, on the same splits.
 
     Each is a ridge Cox model whose prior gives the score an SD near 1; unpenalised fits would overfit and
@@ -168,10 +162,7 @@ def random_signatures(
     def mean_c_index(features: Ints) -> float:
         x = values[np.searchsorted(held, features)]
         found = [
-            c_index(
-                np.nan_to_num(fit_cox(x[:, split.train], train, ridge=size).coefficient) @ x[:, split.test],
-                test,
-            )
+            c_index(np.nan_to_num(fit_cox(x[:, split.train], train, ridge=size).coefficient) @ x[:, split.test], test)
             for split, train, test in parts
         ]
         return float(np.nanmean(found))

@@ -15,18 +15,35 @@ from oncoweave.report.wording import counted, in_words, p_value, with_interval
 from oncoweave.version import VERSION
 
 _REFERENCES = {
-    "Xu": "Xu X et al. (2016). Assessing the clinical utility of genomic expression data across human cancers. Oncotarget.",
+    "Xu": (
+        "Xu X et al. (2016). Assessing the clinical utility of genomic expression data across human cancers. "
+        "Oncotarget."
+    ),
     "Benjamini": "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate. J R Stat Soc B.",
     "Tibshirani": "Tibshirani R (1997). The lasso method for variable selection in the Cox model. Stat Med.",
     "Nadeau": "Nadeau C, Bengio Y (2003). Inference for the generalization error. Mach Learn.",
-    "Venet": "Venet D, Dumont JE, Detours V (2011). Most random gene expression signatures are significantly associated with breast cancer outcome. PLoS Comput Biol.",
-    "Uno": "Uno H et al. (2007). Evaluating prediction rules for t-year survivors with censored regression models. JASA.",
-    "Smyth": "Smyth GK (2004). Linear models and empirical Bayes methods for assessing differential expression in microarray experiments. Stat Appl Genet Mol Biol.",
-    "Law": "Law CW et al. (2014). voom: precision weights unlock linear model analysis tools for RNA-seq read counts. Genome Biol.",
+    "Venet": (
+        "Venet D, Dumont JE, Detours V (2011). Most random gene expression signatures are significantly associated "
+        "with breast cancer outcome. PLoS Comput Biol."
+    ),
+    "Uno": (
+        "Uno H et al. (2007). Evaluating prediction rules for t-year survivors with censored regression models. JASA."
+    ),
+    "Smyth": (
+        "Smyth GK (2004). Linear models and empirical Bayes methods for assessing differential expression in "
+        "microarray experiments. Stat Appl Genet Mol Biol."
+    ),
+    "Law": (
+        "Law CW et al. (2014). voom: precision weights unlock linear model analysis tools for RNA-seq read counts. "
+        "Genome Biol."
+    ),
     "Subramanian": "Subramanian A et al. (2005). Gene set enrichment analysis. PNAS.",
     "Liberzon": "Liberzon A et al. (2015). The Molecular Signatures Database hallmark gene set collection. Cell Syst.",
-    "Barbie": "Barbie DA et al. (2009). Systematic RNA interference reveals that oncogenic KRAS-driven cancers require TBK1. Nature.",
-}  # fmt: skip
+    "Barbie": (
+        "Barbie DA et al. (2009). Systematic RNA interference reveals that oncogenic KRAS-driven cancers require "
+        "TBK1. Nature."
+    ),
+}
 
 
 def features_noun(study: Study) -> str:
@@ -49,15 +66,10 @@ def findings(study: Study, modelling: Modelling | None, genes: pd.DataFrame) -> 
 
 def _screen_finding(study: Study, genes: pd.DataFrame) -> Finding:
     noun, hits = features_noun(study), genes[genes["q"] < 0.05]
-    more = (
-        "A mutation in" if study.options.layer == "mutations" else f"Higher {TITLES[study.options.layer]} of"
-    )
+    more = "A mutation in" if study.options.layer == "mutations" else f"Higher {TITLES[study.options.layer]} of"
     sentences = [
         f"{more} {in_words(names[:4])} goes with a {way} outcome."
-        for way, names in (
-            ("worse", hits["feature"][hits["z"] > 0]),
-            ("better", hits["feature"][hits["z"] < 0]),
-        )
+        for way, names in (("worse", hits["feature"][hits["z"] > 0]), ("better", hits["feature"][hits["z"] < 0]))
         if len(names)
     ]
     if not sentences:
@@ -82,12 +94,12 @@ def _chance_finding(modelling: Modelling) -> Finding:
     return Finding(
         question="Does a molecular risk score beat chance on new patients?",
         verdict="yes" if found.low > 0.5 else "no",
-        answer=f"Yes: C-index {found.estimate:.2f}"
-        if found.low > 0.5
-        else f"Not shown: C-index {found.estimate:.2f}",
-        detail=f"Given {pair} it had not seen, it told who would have the event first {found.estimate:.0%} of the "
-        f"time (95% interval {found.low:.0%} to {found.high:.0%}). A coin gets 50%. The saved score uses "
-        f"{counted(len(modelling.signature_values), features_noun(study))}.",
+        answer=f"Yes: C-index {found.estimate:.2f}" if found.low > 0.5 else f"Not shown: C-index {found.estimate:.2f}",
+        detail=(
+            f"Given {pair} it had not seen, it told who would have the event first {found.estimate:.0%} of the "
+            f"time (95% interval {found.low:.0%} to {found.high:.0%}). A coin gets 50%. The saved score uses "
+            f"{counted(len(modelling.signature_values), features_noun(study))}."
+        ),
     )
 
 
@@ -102,9 +114,11 @@ def _clinic_finding(modelling: Modelling) -> Finding:
         question=question,
         verdict="yes" if gain.low > 0 else "no",
         answer=f"{word}: {gain.estimate:+.2f} in C-index",
-        detail=f"The C-index is {validation.interval('clinical').estimate:.2f} with {in_words(modelling.clinical.names)} "
-        f"alone, and {validation.interval('combined').estimate:.2f} with {features_noun(modelling.study)} added: a change "
-        f"of {with_interval(gain, '+.2f')}.",
+        detail=(
+            f"The C-index is {validation.interval('clinical').estimate:.2f} with {in_words(modelling.clinical.names)}"
+            f" alone, and {validation.interval('combined').estimate:.2f} with {features_noun(modelling.study)} added: a"
+            f" change of {with_interval(gain, '+.2f')}."
+        ),
     )
 
 
@@ -115,9 +129,11 @@ def _random_finding(modelling: Modelling) -> Finding:
         question=f"Is it better than {noun} picked at random?",
         verdict="yes" if better else "no",
         answer="Yes" if better else "Not shown",
-        detail=f"Random signatures of {counted(modelling.validation.typical_size, noun)} reach {modelling.null.mean():.2f} on "
-        f"average, and {(modelling.null >= observed.estimate).sum()} of {len(modelling.null)} did as well as the score "
-        f"({p_value(modelling.null_p)})."
+        detail=(
+            f"Random signatures of {counted(modelling.validation.typical_size, noun)} reach {modelling.null.mean():.2f}"
+            f" on average, and {(modelling.null >= observed.estimate).sum()} of {len(modelling.null)} did as well as"
+            f" the score ({p_value(modelling.null_p)})."
+        )
         + ("" if observed.low > 0.5 else " But the score itself did not beat chance."),
     )
 
@@ -127,21 +143,21 @@ def methods(study: Study, modelling: Modelling | None, summary: dict[str, Any]) 
     options, noun, method = study.options, features_noun(study), study.matrix.method
     logged = method is None or study.matrix.layer.scale == "log2"
     stored = "beta" if study.matrix.layer.scale == "m-value" else study.matrix.layer.scale
-    strata = [
-        *options.strata,
-        *["cancer type"] * (len(set(study.selection.groups)) > 1 and options.stratify_cancers),
-    ]
+    strata = [*options.strata, *["cancer type"] * (len(set(study.selection.groups)) > 1 and options.stratify_cancers)]
     sentences = [
-        f"Following Xu et al. (2016), {TITLES[options.layer]} was related to {endpoint_title(study)} in "
-        f"{counted(len(study), 'patients')} with {study.outcome.events:,} events, one tumour each, using Oncoweave "
-        f"{VERSION} with seed {options.seed}.",
+        (
+            f"Following Xu et al. (2016), {TITLES[options.layer]} was related to {endpoint_title(study)} in "
+            f"{counted(len(study), 'patients')} with {study.outcome.events:,} events, one tumour each, using Oncoweave "
+            f"{VERSION} with seed {options.seed}."
+        ),
         f"Values were {f'used on the {stored} scale' if logged or method is None else DESCRIPTIONS[method]}"
         + (" (Law et al. 2014)." if method == "voom" else "."),
         f"A Cox model with Efron's ties was fitted to each of {summary['screen']['tested']:,} {noun}"
         + (" in a random 80% of the patients" * options.single_split)
         + (f", adjusted for {in_words(options.covariates)}" * bool(options.covariates))
         + (f", stratified by {in_words(strata)}" * bool(strata))
-        + "; hazard ratios are per SD, and Wald p-values were adjusted for the false discovery rate (Benjamini and Hochberg 1995).",
+        + "; hazard ratios are per SD, and Wald p-values were adjusted for the false discovery rate (Benjamini and"
+        " Hochberg 1995).",
     ]
     paragraph = " ".join(sentences + (_model_methods(modelling, noun) if modelling else []))
     return paragraph, [text for author, text in _REFERENCES.items() if f"{author} " in paragraph]
@@ -151,35 +167,38 @@ def _model_methods(modelling: Modelling, noun: str) -> list[str]:
     options = modelling.study.options
     if options.score == "lasso":
         score = (
-            f"The {options.screen_size} {noun} with the largest unadjusted |z| entered a LASSO Cox model (Tibshirani 1997) "
-            "with Breslow's ties, its penalty chosen by five-fold cross-validation."
+            f"The {options.screen_size} {noun} with the largest unadjusted |z| entered a LASSO Cox model (Tibshirani"
+            " 1997) with Breslow's ties, its penalty chosen by five-fold cross-validation."
         )
     else:
         form = "split at their medians" if options.score == "median-split" else "standardised"
-        score = f"The ten most adverse and ten most favourable {noun}, {form}, were reduced by backward elimination at p < 0.05."
+        score = (
+            f"The ten most adverse and ten most favourable {noun}, {form}, were reduced by backward elimination at p <"
+            " 0.05."
+        )
     sentences = [score]
     if modelling.clinical.terms:
         sentences.append(
             f"The clinical model was a Cox model of {in_words(modelling.clinical.names)}"
             + (f", each kept if its own p was under {options.clinical_p:g}" * (options.clinical_p < 1))
-            + f". The combined model added a LASSO of the {options.screen_size} {noun} most correlated with its martingale "
-            "residuals, with the clinical score as an offset."
+            + f". The combined model added a LASSO of the {options.screen_size} {noun} most correlated with its"
+            " martingale residuals, with the clinical score as an offset and that screen repeated inside the folds"
+            " that chose the penalty."
         )
     sentences.append(
-        f"Every step was repeated on the training part of {options.splits} 80/20 splits, and Harrell's C-index and the "
-        "time-dependent AUC (Uno et al. 2007) were measured on the rest. Intervals and one-sided p-values allow for the "
-        "overlap between splits (Nadeau and Bengio 2003)."
+        f"Every step was repeated on the training part of {options.splits} 80/20 splits, and Harrell's C-index and the"
+        " time-dependent AUC (Uno et al. 2007) were measured on the rest. Intervals and one-sided p-values allow for"
+        " the overlap between splits (Nadeau and Bengio 2003)."
     )
     if len(modelling.null):
         sentences.append(
-            f"The score was compared with ridge Cox models of {len(modelling.null)} random signatures of its size (Venet et al. 2011)."
+            f"The score was compared with ridge Cox models of {len(modelling.null)} random signatures of its size"
+            " (Venet et al. 2011)."
         )
     sentences.append("Risk groups were compared by moderated t-tests (Smyth 2004).")
     if modelling.pathway_scores:
         sets = (
-            f"the sets of {options.gene_sets.name}"
-            if options.gene_sets
-            else "the Hallmark sets (Liberzon et al. 2015)"
+            f"the sets of {options.gene_sets.name}" if options.gene_sets else "the Hallmark sets (Liberzon et al. 2015)"
         )
         scored = (
             "ssGSEA (Barbie et al. 2009)"

@@ -1,0 +1,40 @@
+"""A real browser that records every complaint and every request."""
+
+import shutil
+from contextlib import contextmanager
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+needs_browser = pytest.mark.skipif(CHROMIUM is None, reason="Chromium is not on the PATH")
+
+
+@contextmanager
+def opened(address):
+    """The page at `address`. On leaving, it must have logged nothing and asked for nothing elsewhere."""
+    problems = []
+    home = "/".join(address.split("/")[:3])
+    with sync_playwright() as playwright:
+        flags = ["--disable-background-networking", "--disable-component-update"]
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
+        page = browser.new_page(viewport={"width": 1280, "height": 900})
+        page.on("console", lambda message: problems.append(message.text))
+        page.on("pageerror", lambda error: problems.append(error))
+        page.on("dialog", lambda dialog: (problems.append(dialog.message), dialog.dismiss()))
+        page.route(
+            lambda url: not url.startswith(home),
+            lambda route: (problems.append(route.request.url), route.abort()),
+        )
+        page.goto(address)
+        yield page
+        browser.close()
+    assert problems == []
+
+
+@contextmanager
+def opened_report(path):
+    with opened(path.resolve().as_uri()) as page:
+        page.wait_for_selector("body[data-ready]", timeout=90_000)
+        assert page.locator(".chart[data-started]").count() == page.locator(".chart svg.marks").count() > 0
+        yield page

@@ -1,0 +1,126 @@
+"""Files as people save them give the clean result, or a message that names the cause."""
+
+import gzip
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import oncoweave as ow
+from oncoweave.errors import InputError
+from oncoweave.io.cells import parse_numbers
+from tests.support import left_out, small_tables
+
+EXPRESSION, CLINICAL = small_tables(patients=12, genes=8)
+EXPRESSION.iloc[2, 3] = np.nan
+TABLES = {"expression": EXPRESSION, "clinical": CLINICAL.set_index("patient")}
+CLEAN = ow.read(**TABLES).checksum
+
+
+def tabbed(table, **options):
+    return table.to_csv(sep="\t", **options)
+
+
+SAVED_AS = {
+    "tsv": tabbed,
+    "csv": pd.DataFrame.to_csv,
+    "semicolons": lambda table: table.to_csv(sep=";", decimal=","),
+    "decimal commas": lambda table: tabbed(table, decimal=","),
+    "transposed": lambda table: tabbed(table.T),
+    "reversed": lambda table: tabbed(table.iloc[::-1, ::-1]),
+    "write.table": lambda table: table.to_csv(sep=" ", index_label=False, quoting=2, na_rep="NA"),
+    "byte-order mark": lambda table: "\ufeff" + table.to_csv(),
+    "crlf": lambda table: tabbed(table).replace("\n", "\r\n"),
+    "cr": lambda table: tabbed(table).replace("\n", "\r"),
+    "title": lambda table: "Our cohort, May 2024\n\n" + table.to_csv(),
+    "padded title": lambda table: "Our cohort" + "," * table.shape[1] + "\n" + table.to_csv(),
+    "comments": lambda table: "# version 2\n" + tabbed(table) + "# end\n",
+    "empty rows": lambda table: table.to_csv().replace("\n", "\n" + "," * table.shape[1] + "\n\n"),
+    "empty column": lambda table: table.to_csv().replace("\n", ",\n"),
+    "padded cells": lambda table: tabbed(table).replace("\t", " \t "),
+    "other gaps": lambda table: tabbed(table, na_rep="[Not Available]"),
+}
+
+
+@pytest.mark.parametrize("role", TABLES)
+@pytest.mark.parametrize("style", SAVED_AS)
+def test_saved_another_way(role, style, tmp_path):
+    path = tmp_path / "table.txt"
+    path.write_bytes(SAVED_AS[style](TABLES[role]).encode())
+    assert ow.read(**TABLES | {role: path}).checksum == CLEAN
+
+
+@pytest.mark.parametrize("role", TABLES)
+def test_gzip_and_workbooks(role, tmp_path):
+    TABLES[role].to_csv(tmp_path / "table.csv.gz")
+    with pd.ExcelWriter(tmp_path / "table.xlsx") as book:
+        TABLES[role].to_excel(book, startrow=3, startcol=1)
+        book.book.active["B1"] = "A title"
+    assert {ow.read(**TABLES | {role: path}).checksum for path in tmp_path.iterdir()} == {CLEAN}
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [EXPRESSION.T, EXPRESSION.reset_index(), EXPRESSION.rename(index=str.lower), EXPRESSION.astype(object),
+     EXPRESSION.astype("Float64"), EXPRESSION.assign(Description="a gene", Entrez_Gene_Id=np.nan)],
+)  # fmt: skip
+def test_dataframes_of_any_shape_are_read_and_not_changed(frame):
+    before = frame.copy()
+    assert ow.read(**TABLES | {"expression": frame}).checksum == CLEAN
+    pd.testing.assert_frame_equal(frame, before)
+
+
+def test_row_numbers_in_front_are_passed_over(tmp_path):
+    EXPRESSION.reset_index().to_csv(tmp_path / "table.csv")
+    assert ow.read(**TABLES | {"expression": tmp_path / "table.csv"}).checksum == CLEAN
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "holds no table"),
+        (b"gene\tA\tB\n", "holds no table"),
+        (
+            b"gene\tA\tB\nTP53\t5.5\thigh\nEGFR\t6.5\t7\n",
+            r"line 2, column B \(TP53\): 'high' is not a number",
+        ),
+        (b"gene\tA\tB\nTP53\t5.5\t6\nMYC\t5\t6\nEGFR\t6.5", "line 4 has 2 cells"),
+        (b"gene\tA\tB\nTP53\t1,234\t6\nEGFR\t2,500\t7\n", "decimals or thousands"),
+        (b"gene\tA\tA\nTP53\t5.5\t6\nEGFR\t6.5\t7\n", "duplicate sample ids: A"),
+        (b"TP53\t5.5\t6.1\nEGFR\t6.5\t7.2\n", "numbers where its header should be"),
+        (b'gene\tA\tB\n"TP53\t5.5\t6\nEGFR\t6.5\t7\nMYC\t4.5\t7\n', "line 2 has a quote mark"),
+        ("gene\tA\tB\nTP53\t5.5\t6\n".encode("utf-16"), "not UTF-8"),
+        (b"Sample\tStart\tSegment_Mean\nA\t1\t0.1\n", "segments"),
+    ],
+)
+def test_bad_files_are_refused_with_their_place(content, message, tmp_path):
+    (tmp_path / "bad.tsv").write_bytes(content)
+    with pytest.raises(InputError, match=f"bad.tsv.*{message}"):
+        ow.read(expression=tmp_path / "bad.tsv")
+
+
+def test_missing_and_broken_files_are_named(tmp_path):
+    (tmp_path / "cut.tsv.gz").write_bytes(gzip.compress(tabbed(EXPRESSION).encode())[:-20])
+    (tmp_path / "fake.xlsx").write_text("not a workbook")
+    for name, message in (("absent.tsv", "no file"), ("cut.tsv.gz", "cut short"), ("fake.xlsx", "workbook")):
+        with pytest.raises(InputError, match=message):
+            ow.read(expression=tmp_path / name)
+
+
+def test_gaps_are_never_zeros():
+    frame = EXPRESSION.assign(P000=np.nan)
+    frame.loc["TP53", "P001"] = -np.inf
+    cohort = ow.read(expression=frame)
+    assert left_out(cohort) == {
+        "expression samples have no values": 1,
+        "expression values are infinite and are taken as gaps": 1,
+    }
+    assert cohort.layer("expression").to_frame().isna().sum().sum() == 2
+
+
+@given(st.lists(st.floats(allow_infinity=False), min_size=1), st.booleans())
+def test_numbers_survive_either_decimal_mark(numbers, comma):
+    cells = [repr(number).replace(".", "," if comma else ".") for number in numbers]
+    np.testing.assert_array_equal(parse_numbers(cells, decimal_comma=comma), numbers)
