@@ -3,13 +3,13 @@ BIN := .venv/bin
 
 .PHONY: demo test lint
 
-demo: .venv/.test
+demo: .venv/.all
 	$(BIN)/oncoweave demo --out demo-results --replace
 
-test: .venv/.test
+test: .venv/.all .venv/.test
 	$(BIN)/pytest -n 2
 
-lint: .venv/.lint
+lint: .venv/.all .venv/.lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy

@@ -14,16 +14,16 @@ DATA = Path(os.environ.get("ONCOWEAVE_TEST_DATA", HERE.parents[1] / "shared/data
 
 
 def timed(work, repeats=3):
-    """The answer and the best wall time, after a first call that loads or compiles the kernels."""
+    """The answer and the best processor time, after a first call that loads or compiles the kernels."""
     from oncoweave.engine.runner import single_threaded_blas
 
     seconds = []
     with single_threaded_blas():
         answer = work()
         for _ in range(repeats):
-            start = time.perf_counter()
+            start = time.process_time()
             work()
-            seconds.append(time.perf_counter() - start)
+            seconds.append(time.process_time() - start)
     return answer, min(seconds)
 
 

@@ -1,12 +1,31 @@
+import os
+
 import pytest
 from hypothesis import settings
 
 import oncoweave as ow
 from oncoweave.cli.main import run
-from tests.support import small_tables
+from tests.servers import serving_folder
+from tests.support import DATA, small_tables
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def offline(tmp_path_factory):
+    """No test may reach a real address or the user's cache. Nothing listens on this port."""
+    os.environ["ONCOWEAVE_MIRROR"] = "http://127.0.0.1:9"
+    os.environ["ONCOWEAVE_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture
+def mirror(monkeypatch, tmp_path):
+    """Serves the real pinned files on loopback, into an empty cache."""
+    with serving_folder(DATA / "upstream") as address:
+        monkeypatch.setenv("ONCOWEAVE_MIRROR", address)
+        monkeypatch.setenv("ONCOWEAVE_CACHE", str(tmp_path / "cache"))
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -5,6 +5,6 @@ for (name in names(shapes)) {
   assign(name, if (length(shapes[[name]]) > 1) array(values, shapes[[name]]) else values)
 }
 arguments <- commandArgs(trailingOnly = TRUE)[-1]
-seconds <- function(work) system.time(work)[["elapsed"]]
+seconds <- function(work) sum(system.time(work)[c("user.self", "sys.self")])
 finish <- function(...) jsonlite::write_json(list(...), "answer.json", digits = NA, auto_unbox = TRUE, na = "null")
 suppressMessages(source(commandArgs(trailingOnly = TRUE)[1]))

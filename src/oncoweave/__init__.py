@@ -4,6 +4,7 @@ Names are imported when first used, so that the command line starts quickly.
 """
 
 from importlib import import_module
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 from oncoweave.errors import OncoweaveError
@@ -11,7 +12,7 @@ from oncoweave.version import VERSION as __version__  # noqa: N811
 
 if TYPE_CHECKING:
     from oncoweave.cohort.cohort import Cohort as Cohort
-    from oncoweave.cohort.simulate import simulate as simulate
+    from oncoweave.cohort.simulation.simulate import simulate as simulate
     from oncoweave.io.demo import demo_cohort as demo_cohort
     from oncoweave.io.read import read as read
     from oncoweave.results.result import Result as Result
@@ -27,21 +28,24 @@ _HOMES = {
     "load_model": "workflow.predict",
     "predict": "workflow.predict",
     "read": "io.read",
-    "simulate": "cohort.simulate",
+    "simulate": "cohort.simulation.simulate",
 }
 
 
-def _analyses() -> list[str]:
-    return list(import_module("oncoweave.workflow.analyses").ANALYSES)
+def _from_analyses() -> dict[str, str | None]:
+    """Each analysis's name, and what else it makes public with its home."""
+    listed = import_module("oncoweave.workflow.analyses")
+    return {**{name.replace("-", "_"): None for name in listed.COMMANDS}, **listed.EXPORTS}
 
 
 def __getattr__(name: str) -> Any:
     if name in _HOMES:
         return getattr(import_module(f"oncoweave.{_HOMES[name]}"), name)
-    if not name.startswith("_") and name in _analyses():
-        return import_module("oncoweave.workflow.analyse").FUNCTIONS[name]
+    if not name.startswith("_") and name not in ("analyses", "workflow") and name in (others := _from_analyses()):
+        home = others[name]
+        return resolve_name(home) if home else import_module("oncoweave.workflow.analyse").FUNCTIONS[name]
     raise AttributeError(f"module 'oncoweave' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
-    return sorted([*__all__, *_HOMES, *_analyses()])
+    return sorted([*__all__, *_HOMES, *_from_analyses()])

@@ -27,6 +27,10 @@ class StoreError(OncoweaveError):
     """A cohort store, model file or results folder is damaged or too new."""
 
 
+class DownloadError(OncoweaveError):
+    """A file could not be fetched, or is not the one expected."""
+
+
 class OutputError(OncoweaveError):
     """Writing would fail, or would replace something that must be kept."""
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from oncoweave.cli.flags import Switch, with_options
 from oncoweave.cli.terminal import cohort_lines, say
-from oncoweave.cohort.simulation_options import SimulationOptions
+from oncoweave.cohort.simulation.options import SimulationOptions
 from oncoweave.io.options import ImportOptions
 
 
@@ -95,7 +95,7 @@ def simulate(*, out: Path, replace: Switch = False, **options: Any) -> None:
         out: The folder to write the cohort to.
         replace: Replace a cohort made from other data.
     """
-    from oncoweave.cohort.simulate import simulate as simulate_cohort
+    from oncoweave.cohort.simulation.simulate import simulate as simulate_cohort
 
     cohort = simulate_cohort(**options)
     cohort.save(out, replace=replace)

@@ -10,7 +10,7 @@ from oncoweave.cli.flags import Command
 from oncoweave.cli.terminal import say
 from oncoweave.errors import OncoweaveError, OptionError
 from oncoweave.version import VERSION
-from oncoweave.workflow.analyses import ANALYSES
+from oncoweave.workflow.analyses import COMMANDS
 
 
 def _app() -> App:
@@ -26,7 +26,7 @@ def _app() -> App:
         "demo": analyses.demo,
         "import": cohorts.import_cohort,
         "describe": cohorts.describe,
-        **{name: analyses.command_for(analysis) for name, analysis in ANALYSES.items()},
+        **{name: analyses.command_for(analysis) for name, analysis in COMMANDS.items()},
         "predict": analyses.predict,
         "simulate": cohorts.simulate,
     }

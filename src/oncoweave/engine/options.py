@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, ClassVar, Self, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
@@ -37,7 +38,9 @@ class Options(BaseModel):
     @classmethod
     def _accept_one_for_many(cls, given: dict[str, Any]) -> dict[str, Any]:
         many = {name for name, field in cls.model_fields.items() if get_origin(field.annotation) is tuple}
-        return {name: (value,) if name in many and isinstance(value, str) else value for name, value in given.items()}
+        return {
+            name: (value,) if name in many and isinstance(value, str | Path) else value for name, value in given.items()
+        }
 
     def defaults(self) -> Self:
         return type(self)()

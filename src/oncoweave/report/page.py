@@ -27,6 +27,16 @@ class Figure(BaseModel):
     wide: bool = False
 
 
+class GeneChart(BaseModel):
+    """A chart for any one gene: `spec` is drawn with that gene's rows of a result table as its data `rows`."""
+
+    table: str
+    """The table's name. It has the column `gene`, and as few other cells as the chart needs."""
+    title: str
+    caption: str
+    spec: dict[str, Any]
+
+
 class Listing(BaseModel):
     """The first rows of a result table, searchable in the report."""
 
@@ -69,6 +79,7 @@ class Page(BaseModel):
     sections: list[Section]
     methods: str
     references: list[str]
+    gene_charts: list[GeneChart] = []
     notes: list[str] = []
     left_out: list[tuple[str, int, str, str]] = []
     """What, how many, why, and examples."""

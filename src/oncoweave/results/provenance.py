@@ -12,10 +12,16 @@ from typing import Any, Self
 
 from oncoweave.cohort.cohort import Cohort
 from oncoweave.engine.options import AnalysisOptions, Options
+from oncoweave.engine.output import MANIFEST, read_json
 from oncoweave.io.text import file_checksum
 from oncoweave.version import VERSION
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "numba", "zarr")
+
+
+def _checksum(path: Path) -> str:
+    """Of a file, or of a cohort store or a run's folder."""
+    return str(read_json(path / MANIFEST).get("fingerprint")) if path.is_dir() else file_checksum(path)
 
 
 @dataclass(frozen=True)
@@ -30,11 +36,17 @@ class Provenance:
     @classmethod
     def of(cls, words: Sequence[str], cohorts: Sequence[Cohort], options: Options, extra: str = "") -> Self:
         """`words` name the command; `extra` is any other input, such as a model."""
-        files = {name: file_checksum(value) for name, value in options if isinstance(value, Path)}
+        given = {name: value if isinstance(value, tuple) else (value,) for name, value in options}
+        paths = {name: values for name, values in given.items() if values and isinstance(values[0], Path)}
+        files = {name: [_checksum(path) for path in values] for name, values in paths.items()}
         settings = options.model_dump(mode="json", exclude=AnalysisOptions.INCIDENTAL)
         identity = [words[0], settings | files, sorted(cohort.checksum for cohort in cohorts), extra]
         inputs = [{"cohort": one.name, "sha256": one.checksum, "files": list(one.sources)} for one in cohorts]
-        inputs += [{"file": getattr(options, name).name, "sha256": checksum} for name, checksum in files.items()]
+        inputs += [
+            {"file": path.name, "sha256": checksum}
+            for name in paths
+            for path, checksum in zip(paths[name], files[name], strict=True)
+        ]
         return cls(
             command=(
                 "oncoweave",

@@ -29,13 +29,12 @@ def lowess(x: Floats, y: Floats, *, span: float, passes: int = 3) -> tuple[Float
 
 
 def _knots(x: Floats) -> Floats:
-    distinct = np.unique(x)
+    distinct: Floats = np.unique(x)
     reach = np.searchsorted(distinct, distinct + 0.01 * (x[-1] - x[0]), side="right") - 1
     chosen = [0]
     while chosen[-1] < len(distinct) - 1:
         chosen.append(max(chosen[-1] + 1, int(reach[chosen[-1]])))
-    knots: Floats = distinct[chosen]
-    return knots
+    return distinct.take(chosen)
 
 
 def _taper(distance: Floats, limit: float, power: int) -> Floats:

@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 from oncoweave.cohort.cohort import Cohort
@@ -16,7 +17,7 @@ from oncoweave.results.folder import check_target
 from oncoweave.results.provenance import Provenance
 from oncoweave.results.result import Result
 from oncoweave.vocabulary import FigureFormat
-from oncoweave.workflow.analyses import ANALYSES
+from oncoweave.workflow.analyses import COMMANDS
 
 CohortLike = Cohort | str | Path
 
@@ -56,7 +57,7 @@ class Job:
 
     @classmethod
     def of(cls, analysis: Analysis, cohorts: Sequence[CohortLike], options: AnalysisOptions) -> Self:
-        if not cohorts:
+        if analysis.needs_cohort and not cohorts:
             raise OptionError(f"{analysis.name} needs a cohort.")
         opened = _distinctly_named([as_cohort(cohort) for cohort in cohorts])
         return cls(analysis, opened, options, Provenance.of([analysis.name], opened, options))
@@ -75,10 +76,19 @@ class Job:
         return result, result.save(out, name=name, replace=replace, figure_formats=figure_formats)
 
 
+def _as_paths(value: Any, scratch: Path) -> Any:
+    """An option that names a cohort store may be given the cohort itself."""
+    if isinstance(value, list | tuple):
+        return [_as_paths(item, scratch) for item in value]
+    return value.path or value.save(scratch / value.checksum[:12]) if isinstance(value, Cohort) else value
+
+
 def _public_function(analysis: Analysis) -> Callable[..., Result]:
     def analyse(*cohorts: CohortLike | Sequence[CohortLike], **options: Any) -> Result:
         listed = [one for given in cohorts for one in (given if isinstance(given, list | tuple) else [given])]
-        return Job.of(analysis, listed, analysis.options.parse(options)).run()  # type: ignore[arg-type]
+        with TemporaryDirectory() as scratch:
+            stored = {name: _as_paths(value, Path(scratch)) for name, value in options.items()}
+            return Job.of(analysis, listed, analysis.options.parse(stored)).run()  # type: ignore[arg-type]
 
     fields = analysis.options.model_fields
     keywords = (
@@ -94,4 +104,4 @@ def _public_function(analysis: Analysis) -> Callable[..., Result]:
     return analyse
 
 
-FUNCTIONS = {name: _public_function(analysis) for name, analysis in ANALYSES.items()}
+FUNCTIONS = {name.replace("-", "_"): _public_function(analysis) for name, analysis in COMMANDS.items()}

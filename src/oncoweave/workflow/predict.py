@@ -10,7 +10,7 @@ from oncoweave.errors import StoreError
 from oncoweave.results.model import FORMAT_VERSION, Model, Prediction
 from oncoweave.results.predict_options import PredictOptions
 from oncoweave.workflow.analyse import CohortLike, as_cohort
-from oncoweave.workflow.analyses import ANALYSES
+from oncoweave.workflow.analyses import COMMANDS
 
 
 def load_model(path: str | Path) -> Model:
@@ -21,7 +21,7 @@ def load_model(path: str | Path) -> Model:
     if not isinstance(saved, dict) or saved.get("format") != "oncoweave-model":
         raise StoreError(f"{file} is not an Oncoweave model. Give the model.json of a run.")
     check_version(file, saved.get("format_version"), FORMAT_VERSION)
-    analysis = ANALYSES.get(str(saved.get("analysis")))
+    analysis = COMMANDS.get(str(saved.get("analysis")))
     if analysis is None or analysis.model is None:
         raise StoreError(
             f"{file} is a model of {saved.get('analysis')}, which this Oncoweave lacks. Upgrade Oncoweave."

@@ -5,8 +5,10 @@ from oncoweave.engine.analysis import Analysis
 
 ANALYSIS = Analysis(
     name="prognosis",
+    position=1,
     question="Which genes and pathways predict survival, and do they add to the clinic?",
     options=PrognosisOptions,
     run=f"{__name__}.run:run",
+    requires=(("expression",),),
     model=f"{__name__}.model:PrognosisModel",
 )

@@ -1,8 +1,9 @@
 """Simulated cohorts with planted truth. Values are drawn when read, so any size fits in memory."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
+from importlib import import_module
+from pkgutil import iter_modules
 from typing import Any
 
 import numpy as np
@@ -13,32 +14,24 @@ from oncoweave.cohort.account import Account
 from oncoweave.cohort.cohort import Cohort
 from oncoweave.cohort.endpoint import Endpoint
 from oncoweave.cohort.layer import Layer, Stored
-from oncoweave.cohort.simulation_options import SimulationOptions
+from oncoweave.cohort.simulation import plantings
+from oncoweave.cohort.simulation.options import SimulationOptions
+from oncoweave.cohort.simulation.world import Samples, World
 from oncoweave.engine.folds import random_stream
 from oncoweave.engine.runner import block_rows
 from oncoweave.reference.gene_sets import hallmark_sets
 from oncoweave.reference.genes import coding_symbols
-from oncoweave.stats.arrays import Bools, Floats, Ints
+from oncoweave.stats.arrays import Floats, Ints
 from oncoweave.vocabulary import LayerName, Scale
 
 RISK_PATHWAY = "HALLMARK_E2F_TARGETS"
 _RISK_CORRELATION = 0.7
+_SHARES = ("stemness", "methylmix", "regulation", "signature")
 _MUTATED_GENES = 500
 _MEDIAN_DAYS = 1200
 _FOLLOW_UP_DAYS = 3650
 
 Draw = Callable[[Floats, np.random.Generator], Floats]
-
-
-@dataclass(frozen=True)
-class _Samples:
-    """Every sample's hidden state. A normal's risk is 0."""
-
-    ids: "pd.Index[str]"
-    is_tumour: Bools
-    cancer: Ints
-    risk: Floats
-    depth: Floats
 
 
 def simulate(**options: Any) -> Cohort:
@@ -58,14 +51,43 @@ def simulate(**options: Any) -> Cohort:
         patients.get_indexer(pd.Index(table["patient"])),
         (table["kind"] == "primary").to_numpy(),
     )
-    samples = _Samples(
-        table.index.rename(None), is_tumour, cancer[owner], risk[owner] * is_tumour, rng.lognormal(0, 0.3, len(owner))
+    samples = Samples(
+        table.index.rename(None),
+        owner,
+        is_tumour,
+        cancer[owner],
+        risk[owner] * is_tumour,
+        rng.lognormal(0, 0.3, len(owner)),
     )
 
-    layers, planted = _layers(chosen, samples)
+    genes, real = _gene_names(chosen)
+    layers, planted = _layers(chosen, samples, genes, real)
     truth = {"options": chosen.model_dump(), "prognosis": {"features": planted, "pathway": RISK_PATHWAY}}
+    truth |= _plant(chosen, samples, genes, layers, clinical)
     account = Account(["This cohort is simulated."])
     return Cohort(f"simulated-{chosen.seed}", layers, table, clinical, endpoints, account, truth=truth)
+
+
+def _plant(
+    options: SimulationOptions,
+    samples: Samples,
+    genes: list[str],
+    layers: dict[LayerName, Layer],
+    clinical: pd.DataFrame,
+) -> dict[str, Any]:
+    """Run every planting on its share of the genes that do not follow the risk."""
+    truth = {}
+    for name in sorted(module.name for module in iter_modules(plantings.__path__)):
+        share = slice(options.prognostic + _SHARES.index(name), None, len(_SHARES))
+        rng = random_stream(options.seed, name)
+        world = World(options, samples, rng, genes[share], _mirna_names(options)[share], layers, clinical)
+        import_module(f"{plantings.__name__}.{name}").plant(world)
+        truth[name] = world.truth
+    return truth
+
+
+def _mirna_names(options: SimulationOptions) -> list[str]:
+    return [f"sim-mir-{number + 1}" for number in range(options.mirnas)]
 
 
 def _clinical(
@@ -103,9 +125,9 @@ def _gene_names(options: SimulationOptions) -> tuple[list[str], set[str]]:
     return ordered[: options.genes], set(coding)
 
 
-def _layers(options: SimulationOptions, samples: _Samples) -> tuple[dict[LayerName, Layer], dict[str, Any]]:
-    genes, real = _gene_names(options)
-
+def _layers(
+    options: SimulationOptions, samples: Samples, genes: list[str], real: set[str]
+) -> tuple[dict[LayerName, Layer], dict[str, Any]]:
     def counts(signal: Floats, rng: np.random.Generator) -> Floats:
         level = rng.normal(6, 1.5, (len(signal), 1))
         return np.asarray(rng.poisson(samples.depth * np.exp(level + 0.6 * signal)), dtype=float)
@@ -119,12 +141,13 @@ def _layers(options: SimulationOptions, samples: _Samples) -> tuple[dict[LayerNa
     def mutations(signal: Floats, rng: np.random.Generator) -> Floats:
         return (signal > rng.uniform(0.5, 2, (len(signal), 1))) * 1.0 * samples.is_tumour
 
+    probes = {f"cgSIM{number:07}": genes[number % len(genes)] for number in range(options.probes)}
     plans: dict[LayerName, tuple[Scale, list[str], Draw]] = {
         "expression": ("counts", genes, counts),
-        "methylation": ("beta", [f"cgSIM{number:07}" for number in range(options.probes)], betas),
+        "methylation": ("beta", list(probes), betas),
         "copy_number": ("gistic", genes, calls),
         "mutations": ("binary", genes[:_MUTATED_GENES], mutations),
-        "mirna": ("counts", [f"sim-mir-{number + 1}" for number in range(options.mirnas)], counts),
+        "mirna": ("counts", _mirna_names(options), counts),
         "protein": ("log-ratio", genes[: options.proteins], lambda signal, _: 0.5 * signal),
     }
     layers, planted = {}, {}
@@ -135,14 +158,14 @@ def _layers(options: SimulationOptions, samples: _Samples) -> tuple[dict[LayerNa
             features = pd.Index(sorted(names))
             loading = _RISK_CORRELATION * np.array([directions.get(feature, 0) for feature in features])
             read = partial(_read, options, name, samples, loading, draw)
-            symbols = pd.Index([feature if feature in real else "" for feature in features])
+            symbols = pd.Index([probes.get(feature, feature * (feature in real)) for feature in features])
             layers[name] = Layer(name, scale, "simulated", features, symbols, samples.ids, samples.ids, read)
             planted[str(name)] = directions
     return layers, planted
 
 
 def _read(
-    options: SimulationOptions, layer: str, samples: _Samples, loading: Floats, draw: Draw, features: Ints
+    options: SimulationOptions, layer: str, samples: Samples, loading: Floats, draw: Draw, features: Ints
 ) -> Stored:
     step = block_rows(len(samples.ids))
     values = np.empty((len(features), len(samples.ids)), dtype=np.float32)

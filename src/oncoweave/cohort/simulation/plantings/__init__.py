@@ -1,0 +1,1 @@
+"""Each module has `plant(world: World) -> None`, and its name is its key in `Cohort.truth`."""
