@@ -2,11 +2,12 @@
 
 from typing import Literal
 
-LayerName = Literal["expression", "methylation", "copy_number", "mutations", "mirna", "protein"]
+LayerName = Literal["expression", "methylation", "copy_number", "mutations", "mirna", "protein", "genotypes"]
 AbundanceScale = Literal["counts", "linear", "log2", "log-ratio", "z-score"]
 MethylationScale = Literal["beta", "m-value"]
 CopyNumberScale = Literal["gistic", "log-ratio", "linear"]
-Scale = Literal[AbundanceScale, MethylationScale, CopyNumberScale, "binary"]
+Scale = Literal[AbundanceScale, MethylationScale, CopyNumberScale, "binary", "dosage"]
 Normalisation = Literal["upper-quartile", "log", "z-score", "voom"]
+Build = Literal["hg19", "hg38"]
 TimeUnit = Literal["days", "weeks", "months", "years"]
 FigureFormat = Literal["svg", "pdf", "png"]

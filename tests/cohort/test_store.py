@@ -51,4 +51,4 @@ def test_simulation_follows_its_seed():
     first, again, other = (ow.simulate(patients=30, genes=50, probes=20, seed=seed) for seed in (1, 1, 2))
     assert first.checksum == again.checksum != other.checksum
     assert {layer["normals"] for layer in first.describe()["layers"].values()} == {20}
-    assert len(first.layers) == 6
+    assert len(first.layers) == 7

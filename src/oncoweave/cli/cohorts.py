@@ -24,6 +24,7 @@ def import_cohort(
     mutations: Path | None = None,
     mirna: Path | None = None,
     protein: Path | None = None,
+    genotypes: Path | None = None,
     normal_expression: Path | None = None,
     normal_methylation: Path | None = None,
     clinical: list[Path] | None = None,
@@ -39,10 +40,11 @@ def import_cohort(
         out: The folder to write the cohort to.
         expression: Genes by samples.
         methylation: Probes or genes by samples.
-        copy_number: Genes by samples: GISTIC calls or continuous values.
+        copy_number: Genes by samples: GISTIC calls or continuous values. Or segments.
         mutations: A MAF, or genes by samples as 0 and 1.
         mirna: miRNAs by samples.
         protein: Proteins or antibodies by samples.
+        genotypes: Germline genotypes: a PLINK .bed or a VCF.
         normal_expression: Expression of normal samples, if it has a file of its own.
         normal_methylation: Methylation of normal samples, if it has a file of its own.
         clinical: A table of patients or samples. May be repeated.
@@ -62,6 +64,7 @@ def import_cohort(
         mutations=mutations,
         mirna=mirna,
         protein=protein,
+        genotypes=genotypes,
         normal_expression=normal_expression,
         normal_methylation=normal_methylation,
         clinical=clinical or (),

@@ -36,6 +36,8 @@ class Cohort:
     """The name and SHA-256 of each file that was read."""
     truth: Mapping[str, Any] | None = None
     """What was planted, if the cohort is simulated."""
+    sample_data: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """The columns of the sample sheet and of clinical tables of samples, such as a batch, by sample."""
     path: Path | None = None
     stored_checksum: str | None = None
 
@@ -67,7 +69,11 @@ class Cohort:
 
     def tumours(self, layer: LayerName) -> "pd.Series[str]":
         """The one sample that stands for each patient in a layer."""
-        return one_tumour_each(self.samples_in(layer))
+        samples = self.samples_in(layer)
+        if layer == "genotypes":
+            # Any sample carries the germline, and a normal carries it best.
+            samples = samples.assign(kind=np.where(samples["kind"] == "normal", "primary", "metastasis"))
+        return one_tumour_each(samples)
 
     def normals(self, layer: LayerName) -> "pd.Index[str]":
         samples = self.samples_in(layer)
@@ -112,6 +118,7 @@ class Cohort:
             return self.stored_checksum
         tables = [
             self.samples,
+            self.sample_data.sort_index(axis=1),
             self.clinical.sort_index(axis=1),
             *(end.table for end in self.endpoints.values()),
         ]
@@ -120,7 +127,7 @@ class Cohort:
             digest.update(table.to_csv(index_label="", lineterminator="\n").encode())
         for name, layer in self.layers.items():
             names = [layer.features.tolist(), layer.genes.tolist(), layer.samples.tolist()]
-            digest.update(json.dumps([name, layer.scale, *names]).encode())
+            digest.update(json.dumps([name, layer.scale, layer.build, *names]).encode())
             for _, values in layer.blocks():
                 digest.update(np.ascontiguousarray(values + np.float32(0)).data)
         return digest.hexdigest()

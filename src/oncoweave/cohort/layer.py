@@ -11,7 +11,7 @@ from oncoweave.engine.runner import block_rows, spans
 from oncoweave.errors import InputError, some
 from oncoweave.reference.genes import resolve_gene
 from oncoweave.stats.arrays import Ints
-from oncoweave.vocabulary import LayerName, Scale
+from oncoweave.vocabulary import Build, LayerName, Scale
 
 Stored = NDArray[np.float32]
 
@@ -22,6 +22,7 @@ TITLES: dict[LayerName, str] = {
     "mutations": "mutations",
     "mirna": "miRNA",
     "protein": "protein",
+    "genotypes": "genotypes",
 }
 
 
@@ -42,6 +43,8 @@ class Layer:
     """The values of some features, by position, in every sample."""
     unlisted_are_zero: bool = False
     """True for a MAF, which does not list a gene that no sample has mutated."""
+    build: Build | None = None
+    """The genome build of a genotype layer's positions."""
 
     @property
     def shape(self) -> tuple[int, int]:

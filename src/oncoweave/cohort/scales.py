@@ -15,6 +15,7 @@ SCALES: dict[LayerName, tuple[Scale, ...]] = {
     "mutations": ("binary",),
     "mirna": get_args(AbundanceScale),
     "protein": get_args(AbundanceScale),
+    "genotypes": ("dosage",),
 }
 LIMITS: dict[Scale, tuple[float, float]] = {
     "counts": (0, np.inf),

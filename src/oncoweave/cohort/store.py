@@ -97,12 +97,14 @@ def _metadata(cohort: Cohort) -> dict[str, Any]:
             name: {
                 "scale": layer.scale,
                 "scale_reason": layer.scale_reason,
+                "build": layer.build,
                 "unlisted_are_zero": layer.unlisted_are_zero,
                 **{names: getattr(layer, names).tolist() for names in _NAMES},
             }
             for name, layer in cohort.layers.items()
         },
         "samples": _table_to_json(cohort.samples),
+        "sample_data": _table_to_json(cohort.sample_data),
         "clinical": _table_to_json(cohort.clinical),
         "endpoints": {
             name: {
@@ -139,6 +141,7 @@ def _from_metadata(saved: dict[str, Any], path: Path, checksum: str) -> Cohort:
         account=Account.from_json(saved["account"]),
         sources=tuple(saved["sources"]),
         truth=saved["truth"],
+        sample_data=_table_from_json(saved["sample_data"], "sample"),
         path=path,
         stored_checksum=checksum,
     )

@@ -90,6 +90,20 @@ def join_clinical(
     return pd.DataFrame(columns, index=patients)
 
 
+def sample_columns(tables: Sequence[tuple[Sheet, str]], samples: pd.DataFrame) -> pd.DataFrame:
+    """The columns of the tables whose rows are samples."""
+    sample_of = {id_key(sample): sample for sample in samples.index}
+    by_sample = []
+    for sheet, ids in tables:
+        owners = pd.Index([sample_of.get(id_key(name), "") for name in sheet.cells[ids]])
+        kept = (owners != "") & ~owners.duplicated()
+        if kept.any():
+            by_sample.append(
+                (Sheet(sheet.name, sheet.cells[kept].drop(columns=ids), sheet.decimal_comma), owners[kept])
+            )
+    return join_clinical(by_sample, samples.index, Account())
+
+
 def _typed(sheet: Sheet, column: str) -> Any:
     """Numbers if every cell is one; codes such as 007 stay text."""
     cells = sheet.values(column)

@@ -95,7 +95,7 @@ def name_features(
 def _identify(raw: RawMatrix, layer: LayerName, antibodies: bool, account: Account) -> list[Gene]:
     if layer == "methylation" and 2 * sum(bool(_PROBE.match(name)) for name in raw.features) > len(raw.features):
         return [Gene(name.lower() if name[:2] == "CG" else name, Match.NONE) for name in raw.features]
-    if layer == "mirna" or antibodies:
+    if layer in ("mirna", "genotypes") or antibodies:
         return [Gene(name, Match.NONE) for name in raw.features]
     pairs = list(zip(raw.features, raw.other_ids, strict=True))
     resolved = resolve_genes("|".join(filter(None, pair)) for pair in pairs)

@@ -85,10 +85,9 @@ def build_layer(
         labels=pd.Index([labels[sample] for sample in samples]),
         read=partial(_gather, parts, len(samples)),
         unlisted_are_zero=files[0][0].unlisted_are_zero,
+        build=files[0][0].build,
     )
-    scales = [
-        _settle_scale(layer, part, raw.source, scale, account) for part, (raw, _) in zip(parts, files, strict=True)
-    ]
+    scales = [_settle_scale(layer, part, raw, scale, account) for part, (raw, _) in zip(parts, files, strict=True)]
     if scales[0][0] != scales[-1][0]:
         raise ScaleError(
             f"{files[0][0].source} looks like {scales[0][0]} values, but {files[-1][0].source} like {scales[-1][0]}. "
@@ -126,8 +125,10 @@ def _gather(parts: Sequence[_Part], samples: int, features: Ints) -> Stored:
     return values
 
 
-def _settle_scale(layer: Layer, part: _Part, source: str, given: Scale | None, account: Account) -> tuple[Scale, str]:
-    low, high, infinite = np.inf, -np.inf, 0
+def _settle_scale(
+    layer: Layer, part: _Part, raw: RawMatrix, given: Scale | None, account: Account
+) -> tuple[Scale, str]:
+    source, low, high, infinite = raw.source, np.inf, -np.inf, 0
     step = block_rows(len(part.columns))
     for start in range(0, len(layer.features), step):
         values = _cells(part, np.arange(start, min(start + step, len(layer.features))))
@@ -143,7 +144,8 @@ def _settle_scale(layer: Layer, part: _Part, source: str, given: Scale | None, a
     judged = np.flatnonzero(part.rows >= 0)[:: max(len(layer.features) // _FEATURES_JUDGED, 1)]
     sample = layer.read(judged)[:, part.places].astype(np.float64)
     option = flag(f"{layer.name}_scale")
-    found = Inference(given, f"set by {option}") if given else infer_scale(layer.name, sample, low, high)
+    stated = Inference(given or raw.scale, f"set by {option}" if given else "stated by the source")
+    found = stated if stated.scale else infer_scale(layer.name, sample, low, high)
     if found.scale is None:
         choices = ", ".join(SCALES[layer.name])
         raise ScaleError(f"The scale of {source} is unclear ({found.reason}). Give {option} one of: {choices}.")

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from typing import Self
 
 import numpy as np
 
@@ -13,10 +14,13 @@ from oncoweave.cohort.barcodes import parse_barcode
 from oncoweave.cohort.clinical import plain_name
 from oncoweave.cohort.layer import Stored
 from oncoweave.engine.progress import with_progress
+from oncoweave.engine.runner import block_rows, spans
 from oncoweave.errors import InputError, some
 from oncoweave.io.cells import is_gap, is_number
 from oncoweave.io.table import FrameTable, Table
 from oncoweave.reference.genes import Match, resolve_gene
+from oncoweave.stats.arrays import Floats
+from oncoweave.vocabulary import Build, Scale
 
 _GENE_COLUMN = re.compile(
     r"(hugo|hgnc|gene|external(gene)?)?(symbol|name)s?|genes?|geneid|entrez(gene)?(id)?|ensembl(gene)?(id)?"
@@ -27,7 +31,6 @@ _NOTE_COLUMN = re.compile(
 )
 _SAMPLE_CORNER = re.compile(r"(patient|case|subject)s?(id)?|sampleid|bcrpatientbarcode")
 _FEATURE = re.compile(r"(cg|ch\.|rs)\d{2}|hsa[-_.]|mimat\d|ensg\d", re.IGNORECASE)
-_SEGMENT_COLUMNS = {"segmentmean", "segmean"}
 _NAMES_JUDGED = 500
 
 
@@ -45,6 +48,42 @@ class RawMatrix:
     values: Stored
     transposed: bool = False
     unlisted_are_zero: bool = False
+    scale: Scale | None = None
+    """Set where the format states it."""
+    build: Build | None = None
+
+
+class ScratchRows:
+    """Rows gathered in a nameless temporary file, so that a matrix need not fit in memory."""
+
+    def __init__(self, width: int) -> None:
+        self._width, self._count = width, 0
+
+    def __enter__(self) -> Self:
+        self._file = tempfile.TemporaryFile()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._file.close()
+
+    def add(self, rows: Floats) -> None:
+        with np.errstate(over="ignore"):
+            self._file.write(np.ascontiguousarray(rows, dtype=np.float32).data)
+        self._count += len(rows)
+
+    def array(self) -> Stored:
+        """It outlives the file's handle."""
+        self._file.flush()
+        shape = (self._count, self._width)
+        return np.asarray(np.memmap(self._file, np.float32, "r+", shape=shape)) if all(shape) else np.empty(shape, "f4")
+
+
+def scratch_array(rows: int, columns: int) -> Stored:
+    """A writable array of gaps, backed by a temporary file."""
+    with ScratchRows(columns) as scratch:
+        for block in spans(rows, block_rows(columns)):
+            scratch.add(np.full((len(block), columns), np.nan, dtype=np.float32))
+        return scratch.array()
 
 
 def read_matrix(table: Table, *, samples_in: str | None, known_samples: Collection[str]) -> RawMatrix:
@@ -52,12 +91,11 @@ def read_matrix(table: Table, *, samples_in: str | None, known_samples: Collecti
     first_rows = [cells for _, cells in islice(table.rows(), _NAMES_JUDGED if len(table.header) < 200 else 50)]
     text_columns, numeric_columns = _columns(table, first_rows)
     ids: list[list[str]] = []
-    with tempfile.TemporaryFile() as scratch, np.errstate(over="ignore"):
+    with ScratchRows(len(numeric_columns)) as scratch:
         for batch in with_progress(table.numbers(text_columns, numeric_columns), f"Reading {table.name}"):
             ids += batch.text
-            scratch.write(np.ascontiguousarray(batch.values, dtype=np.float32).data)
-        scratch.flush()
-        values = np.asarray(np.memmap(scratch, np.float32, "r", shape=(len(ids), len(numeric_columns))))
+            scratch.add(batch.values)
+        values = scratch.array()
     corner, columns = table.header[text_columns[0]], [table.header[column] for column in numeric_columns]
     rows = [row[0] for row in ids]
     if samples_in == "rows" or (samples_in is None and _samples_are_rows(rows, columns, corner, known_samples)):
@@ -79,8 +117,6 @@ def _columns(table: Table, first_rows: list[list[str]]) -> tuple[list[int], list
         raise InputError(f"{table.name} has a header but no rows.")
     if isinstance(table, FrameTable) and not table.has_names and not _GENE_COLUMN.fullmatch(names[0]):
         raise InputError(f"{table.name} has no row names. Put the features or the samples in its index.")
-    if _SEGMENT_COLUMNS.intersection(names):
-        raise InputError(f"{table.name} holds copy-number segments. Give a matrix of genes by samples.")
     if sum(is_number(name) and not name.isdigit() for name in table.header[1:]) * 2 > len(names):
         raise InputError(f"{table.name} starts with numbers where its header should be. Add a row of names.")
     counts_rows = [row[0] for row in first_rows] in (

@@ -5,7 +5,7 @@ from typing import Literal, Self
 from pydantic import model_validator
 
 from oncoweave.engine.options import Options
-from oncoweave.vocabulary import AbundanceScale, CopyNumberScale, MethylationScale, TimeUnit
+from oncoweave.vocabulary import AbundanceScale, Build, CopyNumberScale, MethylationScale, TimeUnit
 
 
 class ImportOptions(Options):
@@ -21,6 +21,8 @@ class ImportOptions(Options):
     """The scale of the miRNA values."""
     protein_scale: AbundanceScale | None = None
     """The scale of the protein values."""
+    genome_build: Build | None = None
+    """The build of segments or genotypes. By default their positions or the file's name must tell."""
     samples_in: Literal["columns", "rows"] | None = None
     """Where the matrices have their samples. By default each file's names decide."""
     protein_ids: Literal["genes", "antibodies"] | None = None

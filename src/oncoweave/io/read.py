@@ -12,14 +12,16 @@ from oncoweave.cohort.cohort import Cohort
 from oncoweave.cohort.layer import TITLES, Layer
 from oncoweave.cohort.store import open_cohort
 from oncoweave.errors import InputError, OptionError, some
-from oncoweave.io.clinical import join_clinical, one_row_each
+from oncoweave.io.clinical import join_clinical, one_row_each, sample_columns
 from oncoweave.io.endpoints import read_endpoints
 from oncoweave.io.features import names_antibodies, read_antibody_map
+from oncoweave.io.genotypes import read_genotypes
 from oncoweave.io.layers import build_layer, measured_columns
 from oncoweave.io.maf import is_maf, read_maf
 from oncoweave.io.matrix import RawMatrix, read_matrix, refuse_repeats
 from oncoweave.io.options import ImportOptions
 from oncoweave.io.sample_ids import FileColumns, Links, SampleBook, require_columns
+from oncoweave.io.segments import is_segments, read_segments
 from oncoweave.io.sheet import Sheet, id_column, layer_columns, mentioned_ids, orient, patient_key, read_sheet
 from oncoweave.io.table import Source, open_table
 from oncoweave.io.text import file_checksum
@@ -42,6 +44,7 @@ def read(
     mutations: Source | None = None,
     mirna: Source | None = None,
     protein: Source | None = None,
+    genotypes: str | Path | None = None,
     normal_expression: Source | None = None,
     normal_methylation: Source | None = None,
     clinical: Source | Sequence[Source] = (),
@@ -61,6 +64,7 @@ def read(
         "mutations": mutations,
         "mirna": mirna,
         "protein": protein,
+        "genotypes": genotypes,
     }
     normals: dict[LayerName, Source | None] = {
         "expression": normal_expression,
@@ -100,7 +104,7 @@ def _import(
     mentioned = mentioned_ids([*sheets, *filter(None, [sample_sheet])])
     files = [_read_file(*matrix, options, mentioned, account) for matrix in matrices]
 
-    links, keyed = _link(files, sample_sheet, sheets, options, account)
+    links, keyed, about_samples = _link(files, sample_sheet, sheets, options, account)
     book = SampleBook([file.columns for file in files], links)
     layers = {
         name: _layer(name, [file for file in files if file.layer == name], book, antibodies, options, account)
@@ -114,7 +118,25 @@ def _import(
     patients = pd.Index(sorted(described | set(table["patient"])), name="patient")
     endpoints = read_endpoints(tables, patients, options, account)
     joined = join_clinical(tables, patients, account)
-    return Cohort(options.name or "cohort", layers, table, joined, endpoints, account, sources)
+    by_sample = sample_columns([*about_samples, *keyed], table)
+    return Cohort(options.name or "cohort", layers, table, joined, endpoints, account, sources, sample_data=by_sample)
+
+
+def _read_raw(
+    layer: LayerName, source: Source, options: ImportOptions, mentioned: set[str], account: Account
+) -> RawMatrix:
+    if layer == "genotypes" and not isinstance(source, pd.DataFrame):
+        return read_genotypes(Path(source).expanduser(), options.genome_build, account)
+    table = open_table(source, TITLES[layer])
+    if is_segments(table):
+        if layer != "copy_number":
+            raise InputError(f"{table.name} holds copy-number segments. Give it to --copy-number.")
+        return read_segments(table, options.genome_build, account)
+    if is_maf(table):
+        if layer != "mutations":
+            raise InputError(f"{table.name} is a MAF, not a table of {TITLES[layer]}. Give it to --mutations.")
+        return read_maf(table, account)
+    return read_matrix(table, samples_in=options.samples_in, known_samples=mentioned)
 
 
 def _read_file(
@@ -125,13 +147,7 @@ def _read_file(
     mentioned: set[str],
     account: Account,
 ) -> _File:
-    table = open_table(source, TITLES[layer])
-    if is_maf(table):
-        if layer != "mutations":
-            raise InputError(f"{table.name} is a MAF, not a table of {TITLES[layer]}. Give it to --mutations.")
-        raw = read_maf(table, account)
-    else:
-        raw = read_matrix(table, samples_in=options.samples_in, known_samples=mentioned)
+    raw = _read_raw(layer, source, options, mentioned, account)
     if raw.transposed:
         account.note(f"{TITLES[layer]}: the file has its samples in rows.")
     refuse_repeats(raw.labels, raw.source)
@@ -153,17 +169,17 @@ def _link(
     sheets: Sequence[Sheet],
     options: ImportOptions,
     account: Account,
-) -> tuple[Links, list[tuple[Sheet, str]]]:
-    """What the tables say of the samples, and each clinical table with its column of ids."""
+) -> tuple[Links, list[tuple[Sheet, str]], list[tuple[Sheet, str]]]:
+    """What the tables say of the samples, then the clinical tables and the sample sheet, each with its ids."""
     links = Links()
     known = {patient_key(label) for file in files for label in file.columns.labels.values()}
     oriented = []
     if sample_sheet:
         sheet = orient(sample_sheet, known)
-        oriented.append(sheet)
         id_column(sheet, known)
         names = layer_columns(sheet, TITLES)
         ids = id_column(sheet, () if names else known)
+        oriented.append((sheet, ids))
         links.learn(sheet, ids, options, account)
         links.learn_names(sheet, ids, names)
         known |= {patient_key(sample) for sample in links.sample.values()}
@@ -180,8 +196,8 @@ def _link(
                     raise
             else:
                 links.learn(*keyed[number], options, account)
-    require_columns([*oriented, *(sheet for sheet, _ in keyed.values())], options)
-    return links, [keyed[number] for number in sorted(keyed)]
+    require_columns([sheet for sheet, _ in (*oriented, *keyed.values())], options)
+    return links, [keyed[number] for number in sorted(keyed)], oriented
 
 
 def _layer(

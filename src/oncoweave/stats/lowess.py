@@ -29,12 +29,12 @@ def lowess(x: Floats, y: Floats, *, span: float, passes: int = 3) -> tuple[Float
 
 
 def _knots(x: Floats) -> Floats:
-    distinct: Floats = np.unique(x)
+    distinct = np.unique(x)
     reach = np.searchsorted(distinct, distinct + 0.01 * (x[-1] - x[0]), side="right") - 1
     chosen = [0]
     while chosen[-1] < len(distinct) - 1:
         chosen.append(max(chosen[-1] + 1, int(reach[chosen[-1]])))
-    return distinct.take(chosen)
+    return np.fromiter((distinct[place] for place in chosen), dtype=np.float64)
 
 
 def _taper(distance: Floats, limit: float, power: int) -> Floats:

@@ -20,6 +20,8 @@ class SimulationOptions(Options):
     """miRNAs."""
     proteins: int = Field(200, ge=0)
     """Genes whose protein is measured too."""
+    variants: int = Field(4000, ge=0, le=5_000_000)
+    """Germline variants, 50 within 1 Mb of each of the first genes' start sites."""
     prognostic: int = Field(20, ge=0)
     """Features of each layer that follow the hidden risk. With 0, no molecule predicts survival."""
     seed: int = Field(0, ge=0)

@@ -17,10 +17,12 @@ from oncoweave.cohort.layer import Layer, Stored
 from oncoweave.cohort.simulation import plantings
 from oncoweave.cohort.simulation.options import SimulationOptions
 from oncoweave.cohort.simulation.world import Samples, World
+from oncoweave.cohort.variants import variant_name
 from oncoweave.engine.folds import random_stream
 from oncoweave.engine.runner import block_rows
 from oncoweave.reference.gene_sets import hallmark_sets
 from oncoweave.reference.genes import coding_symbols
+from oncoweave.reference.positions import gene_positions
 from oncoweave.stats.arrays import Floats, Ints
 from oncoweave.vocabulary import LayerName, Scale
 
@@ -28,6 +30,7 @@ RISK_PATHWAY = "HALLMARK_E2F_TARGETS"
 _RISK_CORRELATION = 0.7
 _SHARES = ("stemness", "methylmix", "regulation", "signature")
 _MUTATED_GENES = 500
+_VARIANTS_A_GENE = 50
 _MEDIAN_DAYS = 1200
 _FOLLOW_UP_DAYS = 3650
 
@@ -62,10 +65,32 @@ def simulate(**options: Any) -> Cohort:
 
     genes, real = _gene_names(chosen)
     layers, planted = _layers(chosen, samples, genes, real)
+    layers |= _genotypes(chosen, samples, genes)
     truth = {"options": chosen.model_dump(), "prognosis": {"features": planted, "pathway": RISK_PATHWAY}}
     truth |= _plant(chosen, samples, genes, layers, clinical)
     account = Account(["This cohort is simulated."])
     return Cohort(f"simulated-{chosen.seed}", layers, table, clinical, endpoints, account, truth=truth)
+
+
+def _genotypes(options: SimulationOptions, samples: Samples, genes: list[str]) -> dict[LayerName, Layer]:
+    places = gene_positions("hg38").reindex(genes).dropna()
+    places = places[places["chromosome"].str.isdigit()]
+    if not options.variants or places.empty:
+        return {}
+    near = places.iloc[np.arange(options.variants) // _VARIANTS_A_GENE % len(places)]
+    offsets = random_stream(options.seed, "variants").integers(-(10**6), 10**6, len(near))
+    positions = np.abs(near["tss"].to_numpy(dtype=np.int64) + offsets).tolist()
+    pairs = enumerate(zip(near["chromosome"], positions, strict=True))
+    features = pd.Index(sorted(variant_name(*place, f"sim{number}") for number, place in pairs))
+
+    def dosages(signal: Floats, rng: np.random.Generator) -> Floats:
+        drawn = rng.binomial(2, rng.uniform(0.05, 0.5, (len(signal), 1)), (len(signal), options.patients))
+        return np.asarray(drawn[:, samples.patient], dtype=float)
+
+    read = partial(_read, options, "genotypes", samples, np.zeros(len(features)), dosages)
+    no_genes = pd.Index([""] * len(features))
+    layer = Layer("genotypes", "dosage", "simulated", features, no_genes, samples.ids, samples.ids, read, build="hg38")
+    return {"genotypes": layer}
 
 
 def _plant(

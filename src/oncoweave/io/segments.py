@@ -1,0 +1,80 @@
+"""Copy-number segments, mapped to genes."""
+
+import numpy as np
+import pandas as pd
+
+from oncoweave.cohort.account import Account
+from oncoweave.cohort.clinical import columns_named
+from oncoweave.errors import InputError, some
+from oncoweave.io.genome import settle_build
+from oncoweave.io.matrix import RawMatrix, scratch_array
+from oncoweave.io.table import Table
+from oncoweave.reference.positions import gene_positions, plain_chromosome
+from oncoweave.stats.arrays import Floats, Ints, divide
+from oncoweave.vocabulary import Build, Scale
+
+_COLUMNS = {
+    "sample": ("sample", "id", "sampleid", "gdcaliquot", "tumorsamplebarcode"),
+    "chromosome": ("chromosome", "chrom", "chr"),
+    "start": ("start", "locstart", "startposition"),
+    "end": ("end", "locend", "endposition"),
+    "value": ("segmentmean", "segmean", "copynumber", "value"),
+}
+# Far enough apart that chromosomes can lie end to end on one axis.
+_CHROMOSOME_SPAN = 10**9
+
+
+def is_segments(table: Table) -> bool:
+    has = {name for name, usual in _COLUMNS.items() if columns_named(table.header, usual)}
+    return {"start", "end", "value"} <= has or bool(columns_named(table.header, _COLUMNS["value"][:2]))
+
+
+def read_segments(table: Table, build: Build | None, account: Account) -> RawMatrix:
+    """Each gene gets the mean of the segments over it, weighted by overlap. A gene under none is a gap."""
+    found = {name: columns_named(table.header, usual) for name, usual in _COLUMNS.items()}
+    if absent := [name for name, columns in found.items() if not columns]:
+        raise InputError(f"{table.name} holds segments, but has no column for the {some(absent)}. Add it.")
+    positions = [table.header.index(columns[0]) for columns in found.values()]
+    batches = list(table.numbers(positions[:2], positions[2:]))
+    segments = pd.DataFrame([row for batch in batches for row in batch.text], columns=["sample", "chromosome"])
+    segments[["start", "position", "value"]] = np.concatenate([batch.values for batch in batches])
+    usable = segments.notna().all(axis=1) & (segments["sample"] != "") & (segments["position"] >= segments["start"])
+    account.count_out("segments", "have a gap or end before they start", (~usable).sum())
+    segments = segments[usable].assign(chromosome=lambda kept: kept["chromosome"].map(plain_chromosome))
+
+    build = settle_build(segments, build, table.name, account)
+    genes = gene_positions(build)
+    chromosomes = pd.Index(sorted(genes["chromosome"].unique()))
+
+    def on_one_axis(rows: pd.DataFrame, end: str) -> tuple[Ints, Ints]:
+        offset = chromosomes.get_indexer(pd.Index(rows["chromosome"])) * _CHROMOSOME_SPAN
+        return offset + rows["start"].to_numpy(dtype=np.int64), offset + rows[end].to_numpy(dtype=np.int64) + 1
+
+    samples = segments[segments["chromosome"].isin(chromosomes)].groupby("sample")
+    if not samples.ngroups:
+        raise InputError(f"{table.name} has no segments on human chromosomes.")
+    spans, values = on_one_axis(genes, "end"), scratch_array(samples.ngroups, len(genes))
+    for row, (_, own) in zip(values, samples, strict=True):
+        row[:] = _overlap_means(*on_one_axis(own, "position"), own["value"].to_numpy(), *spans)
+    covered = np.flatnonzero(~np.isnan(np.fmax.reduce(values, axis=0)))
+    account.note("copy number: segments are mapped to genes by their mean over each gene.")
+    names, labels = list(genes.index[covered]), [str(label) for label, _ in samples]
+    scale: Scale | None = None if found["value"][0].lower().startswith("copy") else "log-ratio"
+    return RawMatrix(table.name, "gene", names, [""] * len(names), labels, values[:, covered].T, scale=scale)
+
+
+def _overlap_means(starts: Ints, stops: Ints, values: Floats, gene_starts: Ints, gene_stops: Ints) -> Floats:
+    edges = np.unique([starts, stops])
+    depth, level = np.zeros((2, len(edges) + 1))
+    for first, last, value in zip(np.searchsorted(edges, starts), np.searchsorted(edges, stops), values, strict=True):
+        depth[first + 1 : last + 1] += 1
+        level[first + 1 : last + 1] += value
+    first, last = np.searchsorted(edges, gene_starts, "right"), np.searchsorted(edges, gene_stops, "left")
+    # Most genes lie inside one piece and take its value exactly, so that they tie.
+    means = divide(level[first], depth[first])
+    for gene in np.flatnonzero(last > first):
+        pieces = slice(first[gene], last[gene] + 1)
+        lengths = np.diff([gene_starts[gene], *edges[first[gene] : last[gene]], gene_stops[gene]])
+        covered = lengths @ depth[pieces]
+        means[gene] = lengths @ level[pieces] / covered if covered else np.nan
+    return means
