@@ -1,4 +1,4 @@
-"""Heat maps: of samples under annotation tracks, and of a small labelled grid."""
+"""Heat maps: of samples under annotation tracks, of a small labelled grid, and of shares."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -98,15 +98,19 @@ def heat_map(
     )
 
 
-def grid(values: pd.DataFrame, title: str, *, limit: float | None = None, digits: int = 2) -> Spec:
-    """A small table as colours, with its numbers. With a `limit`, colours diverge from zero."""
-    rows = pd.DataFrame(
+def _cells(values: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame(
         {
             "row": np.repeat(values.index, values.shape[1]),
             "column": np.tile(values.columns, len(values)),
             "value": values.to_numpy(dtype=float).ravel(),
         }
     )
+
+
+def grid(values: pd.DataFrame, title: str, *, limit: float | None = None, digits: int = 2) -> Spec:
+    """A small table as colours, with its numbers. With a `limit`, colours diverge from zero."""
+    rows = _cells(values)
     step = int(np.clip(WIDE / values.shape[1], 22, 56))
     base = chart().encode(
         alt.X("column:N", sort=None, title=None, axis=alt.Axis(labelAngle=-45, labelLimit=140)),
@@ -123,3 +127,33 @@ def grid(values: pd.DataFrame, title: str, *, limit: float | None = None, digits
         numbers = base.transform_filter("isValid(datum.value)").mark_text(fontSize=10, color=INK)
         layers.append(numbers.encode(text=alt.Text("value:Q", format=f",.{digits}f")))
     return finish(alt.layer(*layers).properties(width=step * values.shape[1], height=20 * len(values)), rows=rows)
+
+
+def share_panels(panels: Mapping[str, pd.DataFrame], title: str) -> Spec:
+    """Tables of shares with the same rows, side by side on one scale. A gap is grey, and a negative share is white."""
+    rows = pd.concat(_cells(values).assign(panel=number) for number, values in enumerate(panels.values()))
+    first = next(iter(panels.values()))
+    step = int(np.clip((WIDE - 12 * len(panels)) / (len(panels) * first.shape[1]), 7, 44))
+    scale = alt.Scale(
+        domain=[0, float(np.fmax(rows["value"].max(), 0.1))], range=["#FFFFFF", BLUE], clamp=True, interpolate="rgb"
+    )
+    ink = alt.Color("value:Q", scale=scale, legend=alt.Legend(title=title, orient="right", format=".0%"))
+    drawn = []
+    for number, name in enumerate(panels):
+        base = (
+            chart()
+            .transform_filter(f"datum.panel == {number}")
+            .encode(
+                alt.X(
+                    "column:N",
+                    sort=None,
+                    title=None,
+                    axis=alt.Axis(labelAngle=-45 if step > 20 else -90, labelFontSize=min(step + 1, 11)),
+                ),
+                alt.Y("row:N", sort=None, title=None, axis=None if number else alt.Axis(ticks=False, labelFontSize=10)),
+                tooltip=tips(row="Row", column="Column", value=title),
+            )
+        )
+        panel = base.mark_rect(color="#C9CED3") + base.mark_rect(stroke="#EEF1F3", strokeWidth=0.5).encode(ink)
+        drawn.append(panel.properties(title=name, width=step * first.shape[1], height=13 * len(first)))
+    return finish(alt.hconcat(*drawn, spacing=12), rows=rows)

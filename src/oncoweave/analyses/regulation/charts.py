@@ -1,0 +1,133 @@
+"""Charts of shares and regulators."""
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from oncoweave.analyses.regulation.sources import HEADINGS
+from oncoweave.charts.base import (
+    AMBER,
+    BLUE,
+    GREEN,
+    GREY,
+    INK,
+    ORANGE,
+    PINK,
+    ROW,
+    SKY,
+    WIDTH,
+    Spec,
+    chart,
+    colour,
+    finish,
+    guide,
+    tips,
+)
+from oncoweave.reference.positions import CHROMOSOMES
+
+COLOURS = dict(zip(HEADINGS.values(), (BLUE, ORANGE, PINK, GREEN, AMBER, SKY, GREY), strict=True))
+_BINS = 160
+
+
+def colours_of(parts: list[str]) -> dict[str, str]:
+    return {HEADINGS[part]: COLOURS[HEADINGS[part]] for part in parts}
+
+
+def gene_shares(parts: list[str], cancers: int, rows: pd.DataFrame | None = None) -> Spec:
+    """One gene's rows of `cancer_shares`: a bar for each source, or a dot for each source and cancer."""
+    base = (
+        chart()
+        .transform_fold([*parts], as_=["part", "share"])
+        .transform_filter("isValid(datum.share)")
+        .transform_calculate(group=f"{HEADINGS}[datum.part]")
+        .encode(
+            alt.X("share:Q", title="Share of the gene's variance", axis=alt.Axis(format=".0%", tickCount=5)),
+            tooltip=[*tips(cancer="Cancer", group="Source"), alt.Tooltip("share:Q", title="Share", format=".1%")],
+        )
+    )
+    levels = colours_of(parts)
+    if cancers > 1:
+        marks = base.mark_circle(size=70, opacity=0.85).encode(alt.Y("cancer:N", title=None), colour(levels))
+    else:
+        marks = base.mark_bar().encode(alt.Y("group:N", sort=list(levels), title=None), colour(levels, legend=False))
+    drawing = alt.layer(marks, guide(x=0)).properties(
+        width=WIDTH - 110, height=(ROW + 5) * (cancers if cancers > 1 else len(parts))
+    )
+    return finish(drawing) if rows is None else finish(drawing, rows=rows)
+
+
+def gene_regulators() -> Spec:
+    """One gene's row of `leading_regulators`."""
+    drawing = (
+        chart()
+        .transform_calculate(entry="split(datum.regulators, '|')")
+        .transform_flatten(["entry"])
+        .transform_calculate(
+            group=f"{HEADINGS}[split(datum.entry, ':')[0]]",
+            value="toNumber(split(datum.entry, ':')[1])",
+            label="split(datum.entry, ':')[2]",
+        )
+        .mark_bar()
+        .encode(
+            alt.X("value:Q", title="Partial correlation", scale=alt.Scale(domain=[-1, 1])),
+            alt.Y("label:N", sort=None, title=None),
+            colour(colours_of(["tf", "mirna"])),
+            tooltip=tips(label="Name", value="Partial correlation"),
+        )
+    )
+    return finish(drawing.properties(width=WIDTH - 110, height=6 * ROW))
+
+
+def along_genome(shares: pd.DataFrame, sources: list[str]) -> Spec:
+    """Mean shares of runs of neighbouring genes. `shares` holds only genes on the usual chromosomes."""
+    genes = shares.assign(number=shares["chromosome"].map(CHROMOSOMES.index)).sort_values(
+        ["number", "tss"], ignore_index=True
+    )
+    genes = genes.assign(place=np.arange(len(genes)))
+    run = genes.groupby("number").cumcount() // max(len(genes) // _BINS, 1)
+    runs = genes.groupby(["number", run.rename("run")])
+    spans = runs.agg(
+        start=("place", "min"), end=("place", "max"), chromosome=("chromosome", "first"), first=("gene", "first")
+    )
+    spans["end"] += 1
+    rows = pd.concat(spans.assign(group=HEADINGS[one], share=runs[one].mean()) for one in sources).dropna(
+        subset="share"
+    )
+    bands = genes.groupby("chromosome")["place"].agg(start="min", end="max", middle="mean").reset_index()
+    x = alt.X("start:Q", axis=None, scale=alt.Scale(domain=[0, len(genes)], nice=False))
+    edges = chart("bands").mark_rule(color="#DDE2E6").encode(x)
+    tracks = [
+        (
+            edges
+            + chart()
+            .transform_filter(alt.datum.group == HEADINGS[one])
+            .mark_rect(color=COLOURS[HEADINGS[one]])
+            .encode(
+                x,
+                alt.Y("share:Q", title=HEADINGS[one], axis=alt.Axis(format=".0%", tickCount=3, minExtent=34)),
+                x2="end:Q",
+                y2=alt.datum(0),
+                tooltip=tips(chromosome="Chromosome", first="From gene", share="Mean share"),
+            )
+        ).properties(width=2 * WIDTH, height=66)
+        for one in sources
+    ]
+    labels = chart("bands").mark_text(fontSize=10, color=INK).encode(x.copy(), text="chromosome:N")
+    labels = labels.transform_calculate(start="datum.middle").properties(width=2 * WIDTH, height=10)
+    return finish(alt.vconcat(*tracks, labels, spacing=8), rows=rows, bands=bands)
+
+
+def cancer_map(places: pd.DataFrame) -> Spec:
+    """One source's rows of `cancer_pca`."""
+    x, y = (
+        channel(
+            f"{name}:Q", title=f"{name.upper()} ({places[f'{name}_variance'].iloc[0]:.0%})", scale=alt.Scale(padding=24)
+        )
+        for channel, name in ((alt.X, "pc1"), (alt.Y, "pc2"))
+    )
+    base = chart().encode(x, y, tooltip=tips(cancer="Cancer"))
+    ink = COLOURS[HEADINGS[places["source"].iloc[0]]]
+    drawing = base.mark_circle(size=70, color=ink, opacity=1) + base.mark_text(dy=-10, color=INK).encode(
+        text="cancer:N"
+    )
+    return finish(drawing.properties(width=WIDTH - 40, height=200), rows=places[["cancer", "pc1", "pc2"]])

@@ -1,0 +1,294 @@
+"""Fitting every gene. Each task writes its own genes' rows of one set of arrays."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+from scipy.special import ndtri
+
+from oncoweave.analyses.regulation.germline import Kinship
+from oncoweave.analyses.regulation.regulators import SharedBlocks
+from oncoweave.analyses.regulation.sources import GERMLINE, MIRNA, MUTATION, OWN, SOURCES, TF, TIERS
+from oncoweave.analyses.regulation.study import SPARE_PATIENTS, Study
+from oncoweave.analyses.regulation.two_stage import block_variances, split_residual
+from oncoweave.engine.runner import Runner, block_rows, spans
+from oncoweave.stats.arrays import Bools, Floats, Ints, divide
+from oncoweave.stats.projection import orthonormal_basis, residuals, unit_residuals, unit_rows
+from oncoweave.stats.rank_tests import average_ranks
+from oncoweave.stats.reml import Spectrum, fit_reml
+from oncoweave.stats.variance_shares import (
+    Z_95,
+    Adjusted,
+    Shares,
+    collinear,
+    drop_one_p,
+    held_out_r2,
+    split_variance,
+    split_with_random_effect,
+)
+
+FEWEST_VARYING = 5
+_CELLS_AT_ONCE = 2**16
+_GENES_A_CIS_TASK = 256
+
+
+class Fits:
+    """A row for each gene; a column for each source where there are several."""
+
+    def __init__(self, genes: int, random_blocks: int, top: int) -> None:
+        def gaps(*shape: int) -> Floats:
+            return np.full((genes, *shape), np.nan)
+
+        self.share, self.low, self.high, self.p = (gaps(len(SOURCES)) for _ in range(4))
+        self.reasons = np.full((genes, len(SOURCES)), "", dtype=object)
+        self.unfitted = np.full(genes, "", dtype=object)
+        self.patients, self.removed, self.held_out = gaps(), gaps(), gaps()
+        self.heritability, self.heritability_se, self.variants = gaps(), gaps(), gaps()
+        self.factor_gain, self.random_gains = gaps(), gaps(random_blocks)
+        self.variances = gaps(len(SOURCES) + 1)
+        self.ranked = {source: np.full((genes, top), -1) for source in (TF, MIRNA)}
+        self.correlation = {source: gaps(top) for source in (TF, MIRNA)}
+        self.weight = {source: gaps(top) for source in (TF, MIRNA)}
+
+    def excuse(self, genes: Ints, source: int, reason: str) -> None:
+        """Say why these genes have no share for a source, unless that is known already."""
+        self.reasons[genes[self.reasons[genes, source] == ""], source] = reason
+
+
+@dataclass(frozen=True)
+class Patients:
+    """Those in whom some genes have no gaps, with all that depends only on them."""
+
+    study: Study
+    shared: SharedBlocks
+    kept: Bools
+    kinship: Kinship | Callable[[int], Kinship]
+
+    @cached_property
+    def intercepts(self) -> Floats:
+        return orthonormal_basis(self.study.intercepts[:, self.kept])
+
+    @cached_property
+    def response_basis(self) -> Floats:
+        return orthonormal_basis(self.study.response_terms[:, self.kept])
+
+    @property
+    def basis(self) -> Floats:
+        return self.response_basis if self.study.options.adjust_predictors else self.intercepts
+
+    @cached_property
+    def count(self) -> int:
+        return int(self.kept.sum())
+
+    @property
+    def df(self) -> int:
+        return self.count - len(self.basis)
+
+    @cached_property
+    def regulators(self) -> dict[int, Floats]:
+        return {source: self.prepare(one.values) for source, one in self.shared.regulators.items()}
+
+    @cached_property
+    def random(self) -> Floats:
+        return self.prepare(self.shared.random.scores)
+
+    def prepare(self, values: Floats) -> Floats:
+        return unit_residuals(values.compress(self.kept, axis=-1), self.basis)
+
+    def relatedness(self, gene: int) -> tuple[Kinship, Spectrum | None]:
+        if isinstance(self.kinship, Kinship):
+            return self.kinship, self._shared_spectrum
+        own = self.kinship(gene)
+        return own, self._spectrum(own)
+
+    @cached_property
+    def _shared_spectrum(self) -> Spectrum | None:
+        return self._spectrum(self.kinship) if isinstance(self.kinship, Kinship) else None
+
+    def _spectrum(self, kinship: Kinship) -> Spectrum | None:
+        if kinship.matrix is None:
+            return None
+        matrix = kinship.matrix if self.kept.all() else kinship.matrix[np.ix_(self.kept, self.kept)]
+        return Spectrum.of(matrix, self.basis)
+
+
+def _differing(values: Floats) -> Ints:
+    """How many of each row's values are not its middle one."""
+    middle = np.partition(values, values.shape[-1] // 2, axis=-1)[..., values.shape[-1] // 2, None]
+    return np.asarray(np.count_nonzero(values != middle, axis=-1))
+
+
+@dataclass(frozen=True)
+class Fitter:
+    study: Study
+    shared: SharedBlocks
+    fits: Fits
+
+    @cached_property
+    def blocks(self) -> Ints:
+        """The source of each predictor."""
+        return np.concatenate([OWN, np.repeat([TF, MIRNA], self.study.options.components)])
+
+    def fit_block(self, everyone: Patients, genes: Ints) -> None:
+        study, fits = self.study, self.fits
+        expression, own = study.expression.rows(genes), np.zeros((len(genes), len(OWN), len(study)))
+        for source, block in study.own.items():
+            own[:, source] = block.rows(genes, len(study))
+            patchy = np.isnan(own[:, source]).mean(axis=1) > study.options.max_gaps
+            own[patchy, source] = 0
+            fits.excuse(genes[block.places[genes] < 0], source, block.unlisted)
+            fits.excuse(genes[patchy], source, "missing in too many patients")
+        patchy = np.isnan(expression).mean(axis=1) > study.options.max_gaps
+        fits.unfitted[genes[patchy]] = "missing in too many patients"
+        seen = ~np.isnan(expression) & ~np.isnan(own).any(axis=1)
+        alike = defaultdict(list)
+        for row in np.flatnonzero(~patchy):
+            alike[seen[row].tobytes()].append(row)
+        for members in map(np.array, alike.values()):
+            kept = seen[members[0]]
+            patients = everyone if kept.all() else Patients(study, self.shared, kept, everyone.kinship)
+            for part in spans(len(members), block_rows(len(study), _CELLS_AT_ONCE)):
+                rows = members[part]
+                self._fit(patients, genes[rows], expression[rows].compress(kept, axis=1), own[rows])
+
+    def _fit(self, patients: Patients, genes: Ints, expression: Floats, own: Floats) -> None:
+        fits = self.fits
+        if patients.count <= len(patients.study.intercepts) + SPARE_PATIENTS:
+            fits.unfitted[genes] = "too few patients without gaps"
+            return
+        response = unit_residuals(expression, patients.response_basis)
+        rows = np.concatenate([self._predictors(patients, genes, own), response[:, None]], axis=1)
+        faults = {
+            f"varying in under {FEWEST_VARYING} patients": _differing(expression) < FEWEST_VARYING,
+            "wholly explained by the covariates": ~response.any(axis=1),
+            "too few patients without gaps": patients.df - rows[:, :-1].any(axis=2).sum(axis=1) < SPARE_PATIENTS,
+        }
+        fits.unfitted[genes] = np.select(list(faults.values()), list(faults), "")
+        if not (usable := fits.unfitted[genes] == "").any():
+            return
+        genes, expression, rows = genes[usable], expression[usable], rows[usable]
+
+        shares = split_variance(rows, self.blocks, TIERS, patients.df)
+        normal = unit_residuals(ndtri((average_ranks(rows[:, -1]) - 0.5) / patients.count), patients.basis)
+        fits.patients[genes], fits.removed[genes] = patients.count, _removed(expression, patients)
+        fits.held_out[genes] = held_out_r2(rows, shares.residuals, patients.basis)
+        fits.share[genes, :GERMLINE] = shares.share
+        fits.p[genes, :GERMLINE] = self._tests(rows, normal, patients.df)
+        if self.study.options.two_stage:
+            fits.variances[genes] = block_variances(rows, self.blocks, shares)
+        for row, gene in enumerate(genes.tolist() if "germline" in self.study.sources else ()):
+            self._add_germline(patients, gene, rows[row], normal[row], shares.residuals[row])
+        fits.low[genes, :GERMLINE], fits.high[genes, :GERMLINE] = shares.limits(fits.share[genes, :GERMLINE])
+
+        adjusted = Adjusted.of(rows[:, [*OWN, -1]])
+        if len(self.shared.random.scores):
+            self._compare_with_random(patients, genes, rows, adjusted)
+        for source, one in self.shared.regulators.items():
+            if len(one.names):
+                self._rank(source, patients, genes, adjusted, shares)
+
+    def _scores(self, source: int, genes: Ints) -> Floats:
+        return np.array([self.shared.regulators[source].block_of(gene).scores for gene in genes.tolist()])
+
+    def _predictors(self, patients: Patients, genes: Ints, own: Floats) -> Floats:
+        """Genes by predictors by patients, with zeros for those that cannot be fitted."""
+        fewest, excuse = self.study.options.min_carriers, self.fits.excuse
+        rows = np.zeros((len(genes), len(self.blocks), patients.count))
+        rare = _differing(own.compress(patients.kept, axis=2)) < fewest
+        prepared = patients.prepare(own * ~rare[:, :, None])
+        tangled = collinear(prepared)
+        rows[:, OWN] = prepared * ~tangled[:, :, None]
+        for source in self.study.own:
+            few = (
+                f"under {fewest} carriers or non-carriers"
+                if source == MUTATION
+                else f"varies in under {fewest} patients"
+            )
+            excuse(genes[rare[:, source]], source, few)
+            excuse(genes[~prepared[:, source].any(axis=1)], source, "collinear with the covariates")
+            excuse(genes[tangled[:, source]], source, "collinear with another source")
+        for source in self.shared.regulators:
+            rows[:, self.blocks == source] = patients.prepare(self._scores(source, genes))
+            excuse(genes[~rows[:, self.blocks == source].any(axis=(1, 2))], source, "no usable component")
+        rows[collinear(rows) & (self.blocks >= TF)] = 0
+        for source in self.shared.regulators:
+            excuse(genes[~rows[:, self.blocks == source].any(axis=(1, 2))], source, "collinear with another source")
+        return rows
+
+    def _tests(self, rows: Floats, normal: Floats, df: int) -> Floats:
+        """Own blocks are tested given each other, and miRNAs given everything. Random blocks test the factors.
+
+        A test must pass on expression and on its normal scores, so that one outlying carrier makes no finding.
+        """
+        p = np.zeros((len(rows), GERMLINE))
+        for model in (rows, np.concatenate([rows[:, :-1], normal[:, None]], axis=1)):
+            p[:, OWN] = np.maximum(p[:, OWN], drop_one_p(model[:, [*OWN, -1]], np.array(OWN), df))
+            p[:, MIRNA] = np.maximum(p[:, MIRNA], drop_one_p(model, (self.blocks == MIRNA) * 1, df)[:, 1])
+        return p
+
+    def _add_germline(self, patients: Patients, gene: int, rows: Floats, normal: Floats, left: Floats) -> None:
+        """Refit one gene with its relationship matrix as a random effect."""
+        fits = self.fits
+        kinship, spectrum = patients.relatedness(gene)
+        fits.variants[gene] = kinship.variants
+        if spectrum is None or not spectrum.informative or left @ left < 1e-9:
+            fits.reasons[gene, GERMLINE] = kinship.reason or "cannot be told from the residual"
+            return
+        rotated = spectrum.rotate(np.vstack([rows, normal, left]))
+        mixed = split_with_random_effect(spectrum, rotated[:-2], self.blocks, TIERS)
+        fit, share = mixed.full, mixed.share[GERMLINE]
+        white = unit_rows(spectrum.whiten(rotated[:-1], mixed.first_tier.heritability))
+        fits.share[gene], fits.p[gene, :GERMLINE] = mixed.share, self._tests(white[None, :-1], white[-1:], patients.df)
+        fits.low[gene, GERMLINE], fits.high[gene, GERMLINE] = share - Z_95 * mixed.se, min(share + Z_95 * mixed.se, 1)
+        if self.study.options.two_stage:
+            fit = fit_reml(spectrum, rotated[-1:])
+            split_residual(fits.variances[gene], fit, patients.df)
+        fits.heritability[gene], fits.heritability_se[gene], fits.p[gene, GERMLINE] = fit.heritability, fit.se, fit.p
+
+    def _compare_with_random(self, patients: Patients, genes: Ints, rows: Floats, adjusted: Adjusted) -> None:
+        """What the factors, and each random block, add to the genes' own blocks."""
+        gains = adjusted.gains(patients.random, patients.df)
+        self.fits.random_gains[genes] = np.where(self.shared.random.drawn[genes], np.nan, gains)
+        used = np.append(self.blocks <= TF, True)
+        with_factors = Adjusted.of(rows[:, used])
+        self.fits.factor_gain[genes] = adjusted.unexplained(patients.df) - with_factors.unexplained(patients.df)
+
+    def _rank(self, source: int, patients: Patients, genes: Ints, adjusted: Adjusted, shares: Shares) -> None:
+        one, fits, every = self.shared.regulators[source], self.fits, np.arange(len(genes))
+        correlations = adjusted.partial_correlations(patients.regulators[source])
+        scores = residuals(self._scores(source, genes).compress(patients.kept, axis=2), patients.basis)
+        sds = np.sqrt(np.sum(scores**2, axis=2) / patients.df)
+        slopes = np.nan_to_num(divide(shares.coefficients[:, self.blocks == source], sds))
+        weights = np.array(
+            [slope @ one.block_of(gene).loadings for slope, gene in zip(slopes, genes.tolist(), strict=True)]
+        )
+        strength = np.abs(weights if self.study.options.rank_by == "weight" else correlations).round(10)
+        strength[genes[:, None] == one.owners] = 0
+        for rank in range(fits.ranked[source].shape[1]):
+            best = strength.argmax(axis=1)
+            fits.ranked[source][genes, rank] = np.where(strength[every, best] > 0, best, -1)
+            fits.correlation[source][genes, rank] = correlations[every, best]
+            fits.weight[source][genes, rank] = weights[every, best]
+            strength[every, best] = 0
+
+
+def _removed(expression: Floats, patients: Patients) -> Floats:
+    """The covariates' adjusted R-squared."""
+    after, before = (
+        np.sum(residuals(expression, basis) ** 2, axis=1) / (patients.count - len(basis))
+        for basis in (patients.response_basis, patients.intercepts)
+    )
+    return np.asarray(1 - after / before)
+
+
+def fit_genes(study: Study, shared: SharedBlocks, runner: Runner) -> Fits:
+    fits = Fits(study.expression.shape[0], len(shared.random.scores), study.options.top_regulators)
+    fitter = Fitter(study, shared, fits)
+    for genes, kinship in study.batches(runner):
+        everyone = Patients(study, shared, np.ones(len(study), dtype=bool), kinship)
+        step = block_rows(len(study), runner.block_cells)
+        parts = spans(len(genes), step if isinstance(kinship, Kinship) else min(step, _GENES_A_CIS_TASK))
+        list(runner.map(partial(fitter.fit_block, everyone), [genes[part] for part in parts], "Fitting each gene"))
+    return fits

@@ -1,0 +1,91 @@
+"""The options of `regulation`."""
+
+from pathlib import Path
+from typing import Any, ClassVar, Literal
+
+from pydantic import Field, field_validator
+
+from oncoweave.analyses.regulation.sources import Source
+from oncoweave.engine.options import AnalysisOptions
+
+
+class RegulationOptions(AnalysisOptions):
+    PUBLISHED: ClassVar[dict[str, Any]] = {
+        "two_stage": True,
+        "usual_covariates": False,
+        "hidden_factors": 5,
+        "protect_copy_number": False,
+        "adjust_predictors": False,
+        "rank_by": "weight",
+        "max_gaps": 0,
+        "min_detected": 0,
+        "min_frequency": 0,
+    }
+
+    sources: tuple[Source, ...] = ()
+    """The sources to fit, such as copy_number,tf. By default, all that the layers allow."""
+    covariates: tuple[str, ...] = ()
+    """Clinical columns to remove first, besides the usual ones."""
+    usual_covariates: bool = True
+    """Remove purity, batch, sex and genotype PCs, where the cohort has them."""
+    genotype_pcs: int | None = Field(None, ge=0, le=50)
+    """Genotype PCs to compute and remove. By default 3, if the genotypes cover the genome and no column has them."""
+    hidden_factors: int = Field(0, ge=0, le=200)
+    """Principal components of expression to remove. They take real regulation with them."""
+    protect_copy_number: bool = True
+    """Estimate hidden factors after each gene's own copy number."""
+    adjust_predictors: bool = True
+    """Remove covariates and hidden factors from the predictors, as well as from expression."""
+    two_stage: bool = False
+    """Report the authors' shares: least squares, REML on its residuals, and rescaling to 1."""
+    factors: Path | None = None
+    """A file of transcription factors, one on each line. By default the genes under GO:0003700."""
+    mirna_targets: Path | None = None
+    """A table with the columns mirna and gene. The pairs in it are marked as supported."""
+    components: int = Field(5, ge=1, le=50)
+    """Sparse components of the factors, and of the miRNAs."""
+    loadings: int = Field(10, ge=1)
+    """Factors or miRNAs in each component."""
+    max_correlation: float = Field(0.3, gt=0, le=1)
+    """A miRNA component is passed over if it correlates with a factor component by more than this."""
+    random_blocks: int = Field(50, ge=0, le=1000)
+    """Blocks of random genes that the factor share is tested against. The test needs 20 to find anything."""
+    top_regulators: int = Field(5, ge=1, le=100)
+    """Factors, and miRNAs, to list for each gene."""
+    rank_by: Literal["correlation", "weight"] = "correlation"
+    """Rank them by partial correlation with the gene, or by coefficient times loading."""
+    probe_annotation: Path | None = None
+    """The methylation array's manifest. By default a pinned one is downloaded, if the probes need it."""
+    gene_positions: Path | None = None
+    """A table of gene, chromosome and tss (or start, end and strand) that adds to and replaces the shipped one."""
+    relationship: Literal["cis", "genome-wide"] = "cis"
+    """The variants behind the germline share: those near each gene, or all."""
+    relationship_matrix: Path | None = None
+    """A ready matrix in place of genotypes: GCTA's .grm.bin or .grm.gz, or PLINK's .rel or .rel.bin."""
+    window: int = Field(1_000_000, ge=1, le=10**9)
+    """Bases on each side of a gene's start site that count as cis."""
+    min_variants: int = Field(30, ge=1)
+    """The fewest variants that a germline share rests on."""
+    min_frequency: float = Field(0.01, ge=0, le=0.5)
+    """The lowest minor allele frequency of a variant that counts."""
+    min_carriers: int = Field(2, ge=2)
+    """The fewest patients in whom a gene's mutation or copy number must differ from the rest."""
+    max_gaps: float = Field(0.2, ge=0, le=0.9)
+    """The largest share of patients in which a gene or a predictor may be missing."""
+    min_detected: float = Field(0.5, ge=0, le=1)
+    """A factor or miRNA is a predictor only if it is above zero in this share of the patients."""
+    min_patients: int = Field(30, ge=15)
+    """The fewest patients that a cancer is analysed with."""
+    genes: tuple[str, ...] = ()
+    """Genes to show in the report, such as MYC,PTEN. Every gene is fitted regardless."""
+    gene_set: str | None = None
+    """A Hallmark set, or one of --gene-sets, to show as a heat map."""
+    gene_sets: Path | None = None
+    """A GMT file that holds --gene-set."""
+
+    @field_validator("sources", "covariates", "genes", mode="before")
+    @classmethod
+    def _split_at_commas(cls, given: Any) -> Any:
+        if isinstance(given, list | tuple):
+            return tuple(dict.fromkeys(part.strip() for part in ",".join(map(str, given)).split(",") if part.strip()))
+        return given

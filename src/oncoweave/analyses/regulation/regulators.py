@@ -1,0 +1,165 @@
+"""The predictors that genes share: sparse components of the factors, of the miRNAs and of random genes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from oncoweave.analyses.regulation.options import RegulationOptions
+from oncoweave.analyses.regulation.patients import gene_keys
+from oncoweave.analyses.regulation.sources import MIRNA, NAMES, SOURCES, TF
+from oncoweave.analyses.regulation.study import Study, filled_scores
+from oncoweave.engine.folds import random_stream
+from oncoweave.engine.runner import Runner
+from oncoweave.prepare.normalise import PatientMatrix, analysis_scale
+from oncoweave.stats.arrays import Bools, Floats, Ints, row_moments
+from oncoweave.stats.projection import orthonormal_basis, unit_residuals, unit_rows
+from oncoweave.stats.sparse_pca import sparse_components
+
+_TRIED_FOR_EACH_KEPT = 4
+_POOL_FOR_EACH_DRAWN = 10
+
+
+@dataclass(frozen=True)
+class Block:
+    """Components that could not be found are rows of zeros."""
+
+    scores: Floats
+    loadings: Floats
+
+    @classmethod
+    def of(cls, values: Floats, options: RegulationOptions, apart_from: Floats | None = None) -> Self:
+        """The first components that do not correlate with the unit rows `apart_from`."""
+        scores, loadings = np.zeros((options.components, values.shape[1])), np.zeros((options.components, len(values)))
+        found = islice(sparse_components(values, options.loadings), _TRIED_FOR_EACH_KEPT * options.components)
+        kept = (
+            component
+            for component in found
+            if apart_from is None or np.abs(apart_from @ unit_rows(component.scores)).max() <= options.max_correlation
+        )
+        for number, component in enumerate(islice(kept, options.components)):
+            scores[number], loadings[number] = component.scores, component.loadings
+        return cls(scores, loadings)
+
+
+@dataclass(frozen=True)
+class Regulators:
+    names: "pd.Index[str]"
+    values: Floats
+    shared: Block
+    owners: Ints
+    """Each one's place among the genes; -1 for a miRNA."""
+    without: Mapping[int, Block] = field(default_factory=dict)
+    """For a gene that is in the shared block, the block fitted without it."""
+
+    def block_of(self, gene: int) -> Block:
+        return self.without.get(gene, self.shared)
+
+
+@dataclass(frozen=True)
+class RandomBlocks:
+    scores: Floats
+    """Blocks by components by patients."""
+    drawn: Bools
+    """Genes by blocks: whether the gene was among those that the block was built from."""
+
+
+@dataclass(frozen=True)
+class SharedBlocks:
+    regulators: dict[int, Regulators]
+    random: RandomBlocks
+
+
+def _usable(matrix: PatientMatrix, options: RegulationOptions, runner: Runner) -> Bools:
+    abundance = analysis_scale(matrix.layer) == "abundance"
+
+    def judge(values: Floats, _: Ints) -> Bools:
+        gaps = np.isnan(values)
+        detected = np.count_nonzero((values != 0) & ~gaps, axis=1) >= options.min_detected * (~gaps).sum(axis=1)
+        varied = row_moments(values)[1] > 0
+        return np.asarray(varied & (gaps.mean(axis=1) <= options.max_gaps) & (detected | (not abundance)))
+
+    return np.concatenate(list(runner.map_blocks(judge, matrix.as_stored(), "Checking regulators")))
+
+
+def _read(study: Study, matrix: PatientMatrix, features: Ints, runner: Runner) -> Floats:
+    """Z-scores of what the covariates leave."""
+    basis, values = orthonormal_basis(study.predictor_terms), np.empty((len(features), len(study)))
+
+    def fill(block: Floats, places: Ints) -> None:
+        values[places] = unit_residuals(filled_scores(block), basis) * np.sqrt(len(study) - 1)
+
+    list(runner.map_blocks(fill, matrix.take_features(features), "Reading regulators"))
+    return values
+
+
+def _factors(study: Study, genes: Ints, runner: Runner) -> Regulators:
+    options, values = study.options, _read(study, study.expression, genes, runner)
+    shared, symbols = Block.of(values, options), gene_keys(study.expression)[genes]
+
+    def refit(member: int) -> Block:
+        return Block.of(values * (symbols != symbols[member])[:, None], options)
+
+    # Leaving out a factor that has no loading changes no component.
+    members = np.flatnonzero(symbols.isin(symbols[np.flatnonzero(shared.loadings.any(axis=0))])).tolist()
+    refits = runner.map(refit, members, "Leaving out each factor")
+    without = dict(zip(genes[members].tolist(), refits, strict=True))
+    return Regulators(study.expression.features[genes], values, shared, genes, without)
+
+
+def _mirnas(study: Study, matrix: PatientMatrix, factors: Regulators | None, runner: Runner) -> Regulators:
+    usable = _usable(matrix, study.options, runner)
+    study.account.leave_out("miRNAs", "are constant, seldom detected or often missing", matrix.features[~usable])
+    values, apart_from = _read(study, matrix, np.flatnonzero(usable), runner), None
+    if factors:
+        fits = [factors.shared, *(factors.without.values() if study.options.two_stage else ())]
+        apart_from = unit_rows(np.vstack([block.scores for block in fits]))
+    block = Block.of(values, study.options, apart_from)
+    return Regulators(matrix.features[usable], values, block, np.full(len(values), -1))
+
+
+def _random_blocks(study: Study, others: Ints, size: int, runner: Runner) -> RandomBlocks:
+    """Blocks built as the factors' is, each from as many genes that are not factors."""
+    options, rng = study.options, random_stream(study.options.seed, "random genes")
+    count = options.random_blocks if size else 0
+    if count and len(others) < 2 * size:
+        study.account.note("Too few genes are not factors for random blocks to be built, so the factors have no test.")
+        count = 0
+    scores, drawn = (
+        np.zeros((count, options.components, len(study))),
+        np.zeros((study.expression.shape[0], count), bool),
+    )
+    if count:
+        pool = np.sort(rng.permutation(others)[: _POOL_FOR_EACH_DRAWN * size])
+        values = _read(study, study.expression, pool, runner)
+        draws = [np.sort(rng.permutation(len(pool))[:size]) for _ in range(count)]
+        blocks = runner.map(lambda draw: Block.of(values[draw], options), draws, "Building blocks of random genes")
+        for number, block in enumerate(blocks):
+            scores[number], drawn[pool[draws[number]], number] = block.scores, True
+    return RandomBlocks(scores, drawn)
+
+
+def build_shared_blocks(study: Study, runner: Runner) -> SharedBlocks:
+    regulators: dict[int, Regulators] = {}
+    factors = others = np.empty(0, dtype=np.int64)
+    if "tf" in study.sources:
+        usable = _usable(study.expression, study.options, runner)
+        listed = gene_keys(study.expression).isin(list(study.references.factors))
+        unusable = study.expression.features[listed & ~usable]
+        study.account.leave_out("factors", "are constant, seldom detected or often missing", unusable)
+        factors, others = np.flatnonzero(listed & usable), np.flatnonzero(~listed & usable)
+        regulators[TF] = _factors(study, factors, runner)
+    if study.mirnas:
+        regulators[MIRNA] = _mirnas(study, study.mirnas, regulators.get(TF), runner)
+    for source, one in regulators.items():
+        if (found := int(one.shared.scores.any(axis=1).sum())) < study.options.components:
+            apart = " that are not tied to the factors' (see --max-correlation)" * (
+                source == MIRNA and TF in regulators
+            )
+            study.account.note(
+                f"The {NAMES[SOURCES[source]]} give only {found} of the {study.options.components} components{apart}."
+            )
+    return SharedBlocks(regulators, _random_blocks(study, others, len(factors), runner))

@@ -1,0 +1,116 @@
+"""The steps of `regulation`: each cancer alone, then all of them side by side."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from oncoweave.analyses.regulation.fitting import fit_genes
+from oncoweave.analyses.regulation.options import RegulationOptions
+from oncoweave.analyses.regulation.page import draw_page
+from oncoweave.analyses.regulation.pooling import pooled_tables
+from oncoweave.analyses.regulation.references import References
+from oncoweave.analyses.regulation.regulators import build_shared_blocks
+from oncoweave.analyses.regulation.sources import NAMES, SOURCES
+from oncoweave.analyses.regulation.study import prepare_study
+from oncoweave.analyses.regulation.tables import cancer_tables, evidence_table, leading_regulators, summarise
+from oncoweave.cohort.account import Account
+from oncoweave.cohort.cohort import Cohort
+from oncoweave.cohort.selection import Selection, select_patients
+from oncoweave.engine.runner import Runner
+from oncoweave.errors import OptionError, TooLittleDataError, some
+from oncoweave.reference.genes import resolve_gene
+from oncoweave.report.wording import in_words
+from oncoweave.results.files import plain
+from oncoweave.results.provenance import Provenance
+from oncoweave.results.result import Result
+
+_VAGUE_SE = 0.25
+
+
+def run(cohorts: Sequence[Cohort], options: RegulationOptions, runner: Runner, provenance: Provenance) -> Result:
+    account, references = Account(), References.read(options)
+    selection = select_patients(cohorts, "expression", options, account)
+    _check_genes(cohorts, options)
+    name = in_words(cohort.name for cohort in selection.cohorts) if len(cohorts) < 5 else f"{len(cohorts)} cohorts"
+    if len(selection.cancers) == 1:
+        return _one_cancer(name, selection, references, runner, provenance, account)
+
+    by_cancer, refusals = {}, []
+    for cancer in selection.cancers:
+        members = selection[(selection.table["cancer"] == cancer).to_numpy()]
+        try:
+            by_cancer[cancer] = _one_cancer(cancer, members, references, runner, provenance, Account())
+        except TooLittleDataError as error:
+            refusals.append(error)
+            account.leave_out("cancer types", f"cannot be fitted: {error}", [cancer])
+    if not by_cancer:
+        raise TooLittleDataError(f"No cancer type can be fitted alone; --no-by-cancer joins them. {refusals[0]}")
+    for cancer, result in by_cancer.items():
+        lost = (entry for entry in result.account.left_out if entry.what == "patients")
+        account.left_out += [replace(entry, what=f"patients of {cancer}") for entry in lost]
+    account.note("The genes that each cancer left out are counted under that cancer.")
+    summaries = [result.summary for result in by_cancer.values()]
+    facts = {
+        "patients": sum(summary["patients"] for summary in summaries),
+        "cancers": list(by_cancer),
+        "covariates": sorted({covariate for summary in summaries for covariate in summary["covariates"]}),
+        "absent": {
+            source: summaries[0]["absent"][source]
+            for source in SOURCES
+            if all(source in summary["absent"] for summary in summaries)
+        },
+    }
+    tables = pooled_tables({cancer: result.tables for cancer, result in by_cancer.items()})
+    return _result(name, selection, references, tables, facts, account, provenance, by_cancer)
+
+
+def _check_genes(cohorts: Sequence[Cohort], options: RegulationOptions) -> None:
+    features = [cohort.layer("expression").features for cohort in cohorts]
+    unknown = [
+        gene
+        for gene in options.genes
+        if not any(gene in names or resolve_gene(gene).symbol in names for names in features)
+    ]
+    if unknown:
+        raise OptionError(f"The expression layer has no {some(unknown)}. Correct --genes.")
+
+
+def _one_cancer(
+    name: str, selection: Selection, references: References, runner: Runner, provenance: Provenance, account: Account
+) -> Result:
+    study = prepare_study(name, selection, references, runner, account)
+    shared = build_shared_blocks(study, runner)
+    tables = cancer_tables(study, shared, fit_genes(study, shared, runner))
+    if tables["estimates"]["share"].isna().all():
+        reason = tables["estimates"]["reason"].mode()[0]
+        raise TooLittleDataError(f"No gene of {name} has a share, mostly for one reason: {reason}. Check the layers.")
+    for source, reason in study.absent.items():
+        account.note(f"There is no share for {NAMES[source]}: {reason}.")
+    errors = tables["shares"]["heritability_se"].dropna()
+    if len(errors) and errors.median() > _VAGUE_SE:
+        account.note(
+            f"Heritability's typical standard error is {errors.median():.2f}: these patients are too few, or too "
+            "little related, for single genes' germline shares to mean much."
+        )
+    facts = {"patients": len(study), "cancers": [name], "covariates": study.covariate_names, "absent": study.absent}
+    return _result(name, selection, references, tables, facts, account, provenance, {})
+
+
+def _result(
+    name: str,
+    selection: Selection,
+    references: References,
+    tables: dict[str, pd.DataFrame],
+    facts: dict[str, Any],
+    account: Account,
+    provenance: Provenance,
+    by_cancer: Mapping[str, Result],
+) -> Result:
+    tables |= {"evidence": evidence_table(tables), "leading_regulators": leading_regulators(tables["regulators"])}
+    summary = plain(facts | summarise(tables))
+    simulated = any(cohort.truth is not None for cohort in selection.cohorts)
+    draw = partial(draw_page, name, references, tables, summary, simulated=simulated)
+    return Result("regulation", tables, summary, account, provenance, draw, by_cancer=by_cancer)

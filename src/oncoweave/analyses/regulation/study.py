@@ -1,0 +1,210 @@
+"""One cancer's patients, expression, own predictors and covariates, ready to be fitted."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from oncoweave.analyses.regulation.covariates import GENOTYPE_PC, covariate_table, covariate_terms
+from oncoweave.analyses.regulation.germline import Batch, Genotypes, Kinship
+from oncoweave.analyses.regulation.options import RegulationOptions
+from oncoweave.analyses.regulation.own_blocks import OwnBlock, copy_number_block, methylation_block, mutation_block
+from oncoweave.analyses.regulation.patients import choose_sources, gene_keys, ids_in_matrix, in_layer
+from oncoweave.analyses.regulation.references import References
+from oncoweave.analyses.regulation.sources import COPY_NUMBER, LAYERS, METHYLATION, MUTATION, NAMES, Source
+from oncoweave.cohort.account import Account
+from oncoweave.cohort.clinical import plain_name
+from oncoweave.cohort.selection import Selection
+from oncoweave.engine.runner import Runner
+from oncoweave.errors import InputError, OptionError, TooLittleDataError
+from oncoweave.prepare.design import indicators
+from oncoweave.prepare.normalise import PatientMatrix
+from oncoweave.report.wording import counted, in_words
+from oncoweave.stats.arrays import Floats, Ints, row_moments, standardise
+from oncoweave.stats.projection import orthonormal_basis, unit_residuals, unit_rows
+
+SPARE_PATIENTS = 10
+"""Residual degrees of freedom that a model must keep."""
+_USUAL_GENOTYPE_PCS = 3
+
+
+@dataclass(frozen=True)
+class Study:
+    name: str
+    references: References
+    selection: Selection
+    sources: list[Source]
+    absent: dict[Source, str]
+    expression: PatientMatrix
+    mirnas: PatientMatrix | None
+    genotypes: Genotypes | None
+    own: dict[int, OwnBlock]
+    sites: pd.DataFrame
+    """Each gene's `chromosome` and `tss`."""
+    covariates: Floats
+    """Terms by patients."""
+    covariate_names: list[str]
+    account: Account
+
+    def __len__(self) -> int:
+        return len(self.selection)
+
+    @property
+    def options(self) -> RegulationOptions:
+        return self.references.options
+
+    @property
+    def intercepts(self) -> Floats:
+        return indicators(self.selection.table["cohort"].to_numpy()).T
+
+    @property
+    def response_terms(self) -> Floats:
+        return np.vstack([self.intercepts, self.covariates])
+
+    @property
+    def predictor_terms(self) -> Floats:
+        return self.response_terms if self.options.adjust_predictors else self.intercepts
+
+    def adjusted_for(self, terms: Floats, name: str) -> "Study":
+        names = [*self.covariate_names, name]
+        return replace(self, covariates=np.vstack([self.covariates, terms]), covariate_names=names)
+
+    def batches(self, runner: Runner) -> Iterator[Batch]:
+        everything, ready = np.arange(self.expression.shape[0]), self.references.matrix
+        if "germline" in self.sources and ready is not None:
+            ids = list(ids_in_matrix(self.selection, ready))
+            yield everything, Kinship(ready.loc[ids, ids].to_numpy())
+        elif self.genotypes is None:
+            yield everything, Kinship(None)
+        elif self.options.relationship == "cis":
+            yield from self.genotypes.cis_batches(self.sites)
+        else:
+            yield everything, self.genotypes.genome_wide(runner)
+
+
+def prepare_study(name: str, selection: Selection, references: References, runner: Runner, account: Account) -> Study:
+    options = references.options
+    selection, sources, absent = choose_sources(selection, references, account)
+    if unmet := [
+        source for source in options.sources or absent if source in absent and (options.sources or not sources)
+    ]:
+        raise InputError(
+            f"{name} gives no share for {NAMES[unmet[0]]}{'' if options.sources else ' or any other source'}: "
+            f"{absent[unmet[0]]}."
+        )
+    _require_patients(name, selection, options)
+    table = covariate_table(selection, options, account)
+    for column in table.columns:
+        known = table[column].notna().to_numpy()
+        selection, table = selection.leave_out(~known, f"have no {column}", account), table[known]
+    _require_patients(name, selection, options)
+
+    needed: list[Source] = [source for source in sources if source != "germline" or references.matrix is None]
+    matrices = {
+        source: PatientMatrix.of(in_layer(selection, LAYERS[source]), LAYERS[source], None, runner)
+        for source in dict.fromkeys(["tf", *needed])
+    }
+    empty = np.any([np.isnan(matrix.depth) for matrix in matrices.values()], axis=0)
+    selection, table = selection.leave_out(empty, "have only zeros", account), table[~empty]
+    _require_patients(name, selection, options)
+    matrices = {source: matrix.take_samples(np.flatnonzero(~empty)) for source, matrix in matrices.items()}
+
+    expression, dosages = matrices["tf"], matrices.get("germline")
+    everything = {feature for view in expression.views for feature in view.layer.features}
+    account.leave_out("genes", "are not in every cohort", everything.difference(expression.features))
+    study = Study(
+        name=name,
+        references=references,
+        selection=selection,
+        sources=sources,
+        absent=absent,
+        expression=expression,
+        mirnas=matrices.get("mirna"),
+        genotypes=None if dosages is None else Genotypes.of(dosages, options),
+        own=_own_blocks(matrices, references, runner),
+        sites=references.start_sites(None if dosages is None else dosages.layer.build).reindex(gene_keys(expression)),
+        covariates=covariate_terms(table),
+        covariate_names=list(table.columns),
+        account=account,
+    )
+    study = _with_genotype_pcs(study, runner)
+    _require_room(study)
+    return _with_hidden_factors(study, runner) if options.hidden_factors else study
+
+
+def _own_blocks(matrices: dict[Source, PatientMatrix], references: References, runner: Runner) -> dict[int, OwnBlock]:
+    genes, own = gene_keys(matrices["tf"]), {}
+    if "copy_number" in matrices:
+        own[COPY_NUMBER] = copy_number_block(matrices["copy_number"], genes)
+    if "methylation" in matrices:
+        promoters = references.promoters(matrices["methylation"].layer)
+        own[METHYLATION] = methylation_block(
+            matrices["methylation"], genes, promoters, references.options.max_gaps, runner
+        )
+    if "mutation" in matrices:
+        own[MUTATION] = mutation_block(matrices["mutation"], genes)
+    return own
+
+
+def _require_patients(name: str, selection: Selection, options: RegulationOptions) -> None:
+    if len(selection) < options.min_patients:
+        raise TooLittleDataError(
+            f"{name} has {counted(len(selection), 'patients')} with every layer and covariate, and "
+            f"{options.min_patients} are needed. Name fewer --sources or --covariates, or lower --min-patients."
+        )
+
+
+def _require_room(study: Study) -> None:
+    options = study.options
+    predictors = len(study.own) + options.components * sum(source in study.sources for source in ("tf", "mirna"))
+    covariates = len(orthonormal_basis(study.response_terms)) + options.hidden_factors
+    if len(study) < predictors + covariates + SPARE_PATIENTS:
+        raise TooLittleDataError(
+            f"{study.name}'s {len(study)} patients cannot carry {predictors} predictors and {covariates} terms for "
+            f"{in_words(['the mean', *study.covariate_names, *['hidden factors'] * bool(options.hidden_factors)])}. "
+            "Lower --components or --hidden-factors, name fewer --sources or --covariates, or give "
+            "--no-usual-covariates."
+        )
+
+
+def _with_genotype_pcs(study: Study, runner: Runner) -> Study:
+    options, genotypes, count = study.options, study.genotypes, study.options.genotype_pcs
+    if genotypes is None:
+        if count:
+            raise OptionError(f"--genotype-pcs needs genotypes and the germline source, which {study.name} lacks.")
+        return study
+    given = any(GENOTYPE_PC.fullmatch(plain_name(name)) for name in study.covariate_names)
+    if count is None and options.usual_covariates and not given:
+        count = _USUAL_GENOTYPE_PCS * genotypes.cover_genome
+        if not count:
+            study.account.note(
+                "The genotypes cover too little of the genome to show ancestry, so none was removed. Give genotype "
+                "PCs as clinical columns geno_pc1, geno_pc2 and so on."
+            )
+    components = genotypes.principal_components(count, runner) if count else np.empty(0)
+    return study.adjusted_for(components, counted(len(components), "genotype PCs")) if len(components) else study
+
+
+def filled_scores(values: Floats) -> Floats:
+    """Rows as z-scores, with gaps at the mean."""
+    return standardise(values, *row_moments(values))
+
+
+def _with_hidden_factors(study: Study, runner: Runner) -> Study:
+    """The leading components of standardised expression, after the covariates and each gene's own copy number."""
+    options, basis = study.options, orthonormal_basis(study.response_terms)
+    copies = study.own.get(COPY_NUMBER) if options.protect_copy_number else None
+
+    def products(values: Floats, genes: Ints) -> Floats:
+        left = unit_residuals(filled_scores(values), basis)
+        if copies:
+            own = unit_residuals(filled_scores(copies.rows(genes, len(study))), basis)
+            left = unit_rows(left - own * np.sum(left * own, axis=1, keepdims=True), left)
+        return np.asarray(left.T @ left)
+
+    total = sum(runner.map_blocks(products, study.expression, "Finding hidden factors"), np.zeros((len(study),) * 2))
+    sizes, vectors = np.linalg.eigh(total)
+    if np.count_nonzero(sizes > 1e-9) <= options.hidden_factors:
+        raise TooLittleDataError(f"{study.name} has too few genes for --hidden-factors {options.hidden_factors}.")
+    return study.adjusted_for(vectors.T[-options.hidden_factors :], counted(options.hidden_factors, "hidden factors"))
