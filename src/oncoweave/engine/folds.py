@@ -36,3 +36,10 @@ def held_out_splits(classes: Ints, count: int, seed: int) -> list[Split]:
         folds = assign_folds(classes, random_stream(seed, "splits", repeat))
         splits += [Split(np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in range(FOLDS)]
     return splits[:count]
+
+
+def shuffled_within(values: Ints, groups: Ints, rng: np.random.Generator) -> Ints:
+    """The values, each moved at random to a place in its own group."""
+    shuffled = np.empty_like(values)
+    shuffled[np.argsort(groups, kind="stable")] = values[np.lexsort((rng.random(len(values)), groups))]
+    return shuffled

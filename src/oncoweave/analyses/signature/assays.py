@@ -1,0 +1,156 @@
+"""The values behind events, for some tumours. Discovery, confirmation and prediction all read them here."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from oncoweave.analyses.signature.event_types import CONTINUOUS, LAYERS, EventType
+from oncoweave.analyses.signature.reading import read_features
+from oncoweave.cohort.cohort import Cohort
+from oncoweave.cohort.samples import TUMOURS, one_tumour_each
+from oncoweave.engine.runner import block_rows, spans
+from oncoweave.prepare.normalise import LayerView
+from oncoweave.stats.arrays import Floats, Ints, row_moments
+from oncoweave.vocabulary import LayerName
+
+FEWEST_NORMALS = 3
+LEAST_CHANGE: dict[LayerName, float] = {"expression": 0.5, "methylation": 0.1}
+"""Normals can be so alike that two SDs mean nothing."""
+TRACK_COLUMNS = ["type", "feature", "gene", "sign", "partner", "partner_sign"]
+"""A track is what an event is a range of: a feature, with its state and expressed partner where it has them."""
+
+
+@dataclass(frozen=True)
+class Assay:
+    """One layer of one cohort."""
+
+    view: LayerView
+    tumours: Ints
+    """Each tumour's column, or -1."""
+    matched: Ints
+    """The column of its patient's normal, or -1."""
+    rescaling: pd.DataFrame | None = None
+    """`factor` and `offset` by feature, for another platform."""
+
+    @classmethod
+    def of(cls, cohort: Cohort, view: LayerView, samples: Sequence[str]) -> Self:
+        layer, chosen = view.layer, cohort.samples.loc[list(samples)]
+        listed = cohort.samples_in(layer.name)
+        # Files can give one tumour different ids, so a patient's main tumour is matched by its kind.
+        own = cohort.tumours(layer.name).reindex(chosen["patient"]).to_numpy()
+        same = chosen.index.isin(one_tumour_each(cohort.samples)) & (
+            listed["kind"].reindex(own).to_numpy() == chosen["kind"].to_numpy()
+        )
+        names = np.where(chosen.index.isin(layer.samples) | ~same, chosen.index, own)
+        normals = listed[listed["kind"] == "normal"].drop_duplicates("patient")
+        matched = pd.Series(normals.index, index=normals["patient"]).reindex(chosen["patient"])
+        return cls(view, layer.samples.get_indexer(pd.Index(names)), layer.samples.get_indexer(pd.Index(matched)))
+
+    def read(self, features: Sequence[str], columns: Ints) -> Floats:
+        values = np.where(columns >= 0, read_features(self.view, features)[:, columns], np.nan)
+        if self.rescaling is None:
+            return values
+        factor, offset = self.rescaling.reindex(pd.Index(features)).to_numpy().T[:, :, None]
+        return np.asarray(values * factor + offset)
+
+
+def tumour_samples(cohort: Cohort, samples: "pd.Index[str]") -> "pd.Index[str]":
+    return samples[cohort.samples["kind"][samples].isin(TUMOURS).to_numpy()]
+
+
+def summarise_normals(sources: Sequence[tuple[Assay, Ints]], features: "pd.Index[str]") -> pd.DataFrame:
+    """`mean`, `sd` and `count` of the features that enough of the normals measure. Sources give their columns."""
+    parts = [np.empty((0, 3))]
+    for block in spans(len(features), block_rows(max(assay.view.shape[1] for assay, _ in sources))):
+        values = np.hstack([assay.read(list(features[block]), columns) for assay, columns in sources])
+        parts.append(np.column_stack([*row_moments(values), np.count_nonzero(~np.isnan(values), axis=1)]))
+    summary = pd.DataFrame(np.vstack(parts), features, ["mean", "sd", "count"])
+    return summary[summary["count"] >= FEWEST_NORMALS]
+
+
+@dataclass(frozen=True)
+class Assays:
+    """Tumours of one or more cohorts, side by side. A layer or feature that one lacks is NaN."""
+
+    parts: Sequence[tuple[int, Mapping[LayerName, Assay]]]
+    """Each cohort's number of tumours, and its layers."""
+    normals: Mapping[LayerName, pd.DataFrame] = field(default_factory=dict)
+    normal_sds: float = 2.0
+    expression_shifts: pd.DataFrame | None = None
+    """Worked out once where probes link to genes all over the expression layer."""
+
+    def __len__(self) -> int:
+        return sum(count for count, _ in self.parts)
+
+    def has(self, layer: LayerName) -> Any:
+        return np.concatenate(
+            [own[layer].tumours >= 0 if layer in own else np.zeros(count, dtype=bool) for count, own in self.parts]
+        )
+
+    def levels(self, layer: LayerName, features: Sequence[str], *, matched: bool = False) -> Floats:
+        return np.hstack(
+            [
+                own[layer].read(features, own[layer].matched if matched else own[layer].tumours)
+                if layer in own
+                else np.full((len(features), count), np.nan)
+                for count, own in self.parts
+            ]
+        )
+
+    def shifts(self, layer: LayerName, features: Sequence[str]) -> Floats:
+        """1 above normal, -1 below, else 0. Normal is the patient's own, or failing that the normals' mean."""
+        if layer == "expression" and self.expression_shifts is not None:
+            return self.expression_shifts.to_numpy()[self.expression_shifts.index.get_indexer(pd.Index(features))]
+        mean, sd = self.normals[layer].reindex(pd.Index(features))[["mean", "sd"]].to_numpy(dtype=float).T[:, :, None]
+        own = self.levels(layer, features, matched=True)
+        change = self.levels(layer, features) - np.where(np.isnan(own), mean, own)
+        least = np.maximum(self.normal_sds * sd, LEAST_CHANGE[layer])
+        return np.where(np.isnan(change + least), np.nan, np.sign(change) * (np.abs(change) > least))
+
+    def remembering(self, genes: "pd.Index[str]") -> Self:
+        blocks = spans(len(genes), block_rows(len(self)))
+        shifts = np.vstack([self.shifts("expression", list(genes[block])).astype(np.float16) for block in blocks])
+        return replace(self, expression_shifts=pd.DataFrame(shifts, genes))
+
+    def values(self, tracks: pd.DataFrame) -> Floats:
+        """Tracks by tumours: the level itself, or 1 where the state is present. NaN where it was not assayed."""
+        values = np.empty((len(tracks), len(self)), dtype=np.float32)
+        for kind in LAYERS:
+            rows = np.flatnonzero(tracks["type"] == kind)
+            if len(rows):
+                values[rows] = self._values(kind, tracks.iloc[rows])
+        return values
+
+    def _values(self, kind: EventType, tracks: pd.DataFrame) -> Floats:
+        read = self.shifts if kind == "functional_methylation" else self.levels
+        own = read(LAYERS[kind][0], tracks["feature"].tolist())
+        if kind in CONTINUOUS:
+            return own
+        present, unknown = own == tracks[["sign"]].to_numpy(), np.isnan(own)
+        if len(LAYERS[kind]) > 1:
+            partner = self.shifts("expression", tracks["partner"].tolist())
+            present, unknown = present & (partner == tracks[["partner_sign"]].to_numpy()), unknown | np.isnan(partner)
+        return np.where(unknown, np.nan, present)
+
+
+@dataclass(frozen=True)
+class TrackMatrix:
+    """Tracks by tumours, for the runner to stream."""
+
+    assays: Assays
+    tracks: pd.DataFrame
+    samples: Ints | None = None
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.tracks), len(self.assays if self.samples is None else self.samples)
+
+    def rows(self, features: Ints) -> Floats:
+        values = self.assays.values(self.tracks.iloc[features])
+        return values if self.samples is None else values[:, self.samples]
+
+    def take_samples(self, samples: Ints) -> Self:
+        return replace(self, samples=samples if self.samples is None else self.samples[samples])

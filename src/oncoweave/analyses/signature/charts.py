@@ -1,0 +1,181 @@
+"""The signature map, the margin plots, the trade-off and the integration chart."""
+
+from itertools import pairwise
+from typing import Any
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from oncoweave.analyses.signature.discovery import Discovery
+from oncoweave.analyses.signature.event_types import CONTINUOUS, TYPES, type_title
+from oncoweave.charts.base import (
+    BLUE,
+    GREY,
+    HEIGHT,
+    INK,
+    ORANGE,
+    ROW,
+    WIDTH,
+    Spec,
+    chart,
+    colour,
+    finish,
+    palette,
+    thin,
+    tips,
+)
+from oncoweave.charts.heat_maps import WIDE
+from oncoweave.report.wording import counted
+
+TYPE_COLOURS = palette([type_title(kind) for kind in TYPES])
+_CLASS_COLOURS = (INK, "#8C6BB1", "#7A6A00", "#01665E", "#A50F15", "#6B7B8C")
+_UNASSAYED, _ABSENT = "not assayed", "#F4F6F7"
+_POINTS_IN_A_CLASS = 150
+_BARE: dict[str, Any] = {"ticks": False, "domain": False, "labelLimit": 330}
+
+
+def signature_map(discovery: Discovery) -> Spec:
+    """Events by patients. Neighbours in the same state are one rectangle, so any cohort can be drawn whole."""
+    study, events = discovery.study, discovery.events
+    fired = discovery.panel.fired(discovery.setting.margin)
+    states = np.where(np.isnan(discovery.panel.values), 1, 2 * fired)
+    order = np.lexsort((*-states[::-1], *~fired[::-1], study.labels))
+    several = len(study.outcome.marked) > 1
+    names = (events["class"] + ": " if several else "") + events["event"]
+    cells = []
+    for name, kind, row in zip(names, events["type"], states[:, order], strict=True):
+        edges = np.flatnonzero(np.diff(row, prepend=-1, append=-1))
+        runs = ((start, end) for start, end in pairwise(edges) if row[start])
+        cells += [(name, start, end, type_title(kind) if row[start] == 2 else _UNASSAYED) for start, end in runs]
+    rows = pd.DataFrame(cells, columns=["label", "start", "end", "group"])
+    sizes = np.array(list(study.sizes.values()))
+    classes = pd.DataFrame(
+        {"group": [f"{name} ({size:,})" for name, size in study.sizes.items()], "end": sizes.cumsum()}
+    )
+    inks = {name: _CLASS_COLOURS[n % len(_CLASS_COLOURS)] for n, name in enumerate(classes["group"])}
+    inks |= {classes["group"].iloc[-1]: GREY} if study.outcome.against_rest else {}
+    used = {name: ink for name, ink in (TYPE_COLOURS | {_UNASSAYED: "#D5DADE"}).items() if name in set(rows["group"])}
+    x, width = alt.X("start:Q", axis=None, scale=alt.Scale(domain=[0, len(study)], nice=False)), WIDE - 110
+    y = alt.Y("label:N", title=None, scale=alt.Scale(domain=list(names), paddingInner=0.12), axis=alt.Axis(**_BARE))
+    strip = chart("classes").mark_rect().encode(x, colour(inks), x2="end:Q", tooltip=tips(group="Class"))
+    body = alt.layer(
+        chart().mark_rect().encode(x, y, colour(used), x2="end:Q", tooltip=tips(label="Event", group="Type")),
+        chart("classes").mark_rule(color=INK, opacity=0.5).encode(x="end:Q"),
+    ).properties(width=width, height=ROW * len(events), view=alt.ViewBackground(fill=_ABSENT))
+    drawing = alt.vconcat(strip.properties(width=width, height=14), body, spacing=4).resolve_scale(color="independent")
+    return finish(drawing, rows=rows, classes=classes.assign(start=classes["end"] - sizes))
+
+
+def margin_plots(discovery: Discovery) -> Spec:
+    """A small plot for each event: its levels with the cut, or the share of each class in its state."""
+    study, panel, names = discovery.study, discovery.panel, discovery.study.outcome.names
+    fired, plots, data = panel.fired(discovery.setting.margin), [], {}
+    y = alt.Y(
+        "class:N", title=None, scale=alt.Scale(domain=names), axis=alt.Axis(ticks=False, domain=False, labelLimit=90)
+    )
+    ink = colour({"fires": ORANGE, "does not": GREY}, legend=False)
+    for number, event in enumerate(discovery.events.to_dict("records")):
+        key, values = f"event{number}", panel.values[number].astype(float)
+        members = [np.flatnonzero((study.labels == n) & ~np.isnan(values)) for n in range(len(names))]
+        if event["type"] in CONTINUOUS:
+            shown = np.concatenate(
+                [own[np.argsort(values[own], kind="stable")][_with_extremes(len(own))] for own in members]
+            )
+            groups = np.where(fired[number, shown], "fires", "does not")
+            data[key] = pd.DataFrame(
+                {"class": np.array(names)[study.labels[shown]], "x": values[shown], "group": groups}
+            )
+            ends = {(1, 0): [event["low"], event["high"]], (3, 3): [panel.low[number], panel.high[number]]}
+            x = alt.X("x:Q", title=None, scale=alt.Scale(zero=False), axis=alt.Axis(tickCount=5, grid=False))
+            plot: Any = alt.layer(
+                chart(key).mark_tick(opacity=0.55, size=16).encode(x, y, ink),
+                *(
+                    chart("once").mark_rule(color=INK, strokeDash=list(dash)).encode(x=alt.datum(float(end)))
+                    for dash, pair in ends.items()
+                    for end in pair
+                    if np.isfinite(end)
+                ),
+            )
+        else:
+            shares = [fired[number, own].mean() if len(own) else np.nan for own in members]
+            data[key] = pd.DataFrame({"class": names, "x": shares})
+            x = alt.X("x:Q", title=None, axis=alt.Axis(format=".0%", tickCount=4))
+            plot = chart(key).mark_bar(color=ORANGE, size=14).encode(x, y, tooltip=tips(x="Share"))
+        title = alt.Title(event["event"], limit=290, fontSize=11)
+        plots.append(plot.properties(title=title, width=220, height=26 * len(names)))
+    return finish(alt.concat(*plots, columns=3), **data)
+
+
+def _with_extremes(count: int) -> Any:
+    """Cuts lie among the extremes, so thinning spares them."""
+    if count <= _POINTS_IN_A_CLASS:
+        return np.arange(count)
+    return np.unique(np.r_[:25, thin(count, _POINTS_IN_A_CLASS - 50), count - 25 : count])
+
+
+def trade_off_chart(discovery: Discovery, targets: pd.DataFrame) -> Spec:
+    sensitivity, specificity = discovery.held_out.tally.rates
+    own = pd.DataFrame({"sensitivity": [sensitivity], "specificity": [specificity], "group": "This run"})
+    least = float(np.floor(20 * np.nanmin([0.9, specificity, *targets["specificity"]])) / 20)
+    curve = discovery.baseline.curve
+    curve = curve[curve["specificity"] >= least].assign(group="Logistic model")
+    x = alt.X(
+        "specificity:Q",
+        title="Held-out specificity",
+        scale=alt.Scale(domain=[least, 1], nice=False),
+        axis=alt.Axis(format=".0%", tickCount=6),
+    )
+    y = alt.Y(
+        "sensitivity:Q", title="Held-out sensitivity", scale=alt.Scale(domain=[0, 1]), axis=alt.Axis(format=".0%")
+    )
+    ink = colour({"This run": ORANGE, "Panel for each target": BLUE, "Logistic model": GREY})
+    tooltip = tips(target="Target", specificity="Specificity", sensitivity="Sensitivity", events="Events")
+    drawing = alt.layer(
+        chart("curve").mark_line().encode(x, y, ink, order="sensitivity:Q"),
+        chart().mark_rule(opacity=0.35).encode(x, alt.Y("sensitivity_low:Q"), ink, y2="sensitivity_high:Q"),
+        chart().mark_line(point=True).encode(x, y, ink, order="target:Q", tooltip=tooltip),
+        chart("own").mark_point(shape="diamond", size=110, filled=True, opacity=1).encode(x, y, ink),
+    ).properties(width=WIDTH, height=HEIGHT)
+    return finish(drawing, rows=targets.assign(group="Panel for each target"), curve=curve, own=own)
+
+
+def integration_chart(table: pd.DataFrame) -> Spec:
+    """Each type alone, then the types added one by one in the order of their sensitivity alone."""
+    alone = table[table["count"] == 1].sort_values("in_sample_sensitivity", ascending=False, kind="stable")
+    members, order = table["types"].map(lambda types: set(types.split(" + "))), list(alone["types"])
+    steps = [table[members == set(order[: n + 1])].assign(label=f"+ {order[n]}") for n in range(1, len(order))]
+    rows = pd.concat([alone[::-1].assign(label=alone["types"] + " alone"), *steps], ignore_index=True)
+    rows["text"] = [counted(count, "events") for count in rows["events"]]
+    y, width = alt.Y("label:N", sort=list(rows["label"]), title=None, axis=alt.Axis(**_BARE)), WIDTH - 150
+    x = alt.X("x:Q", title="Sensitivity", scale=alt.Scale(domain=[0, 1]), axis=alt.Axis(format=".0%", tickCount=5))
+    ink, base = colour({"Held out": BLUE, "In sample": GREY}), chart().encode(y)
+    tooltip = tips(types="Types", sensitivity="Held-out sensitivity", specificity="Held-out specificity")
+    drawing = alt.layer(
+        base.transform_calculate(x="datum.sensitivity", group="'Held out'")
+        .mark_bar(size=12)
+        .encode(x, ink, tooltip=tooltip),
+        base.transform_calculate(x="datum.in_sample_sensitivity", group="'In sample'")
+        .mark_tick(thickness=3, opacity=1)
+        .encode(x, ink),
+        base.mark_text(align="left", fontSize=11, color=INK).encode(x=alt.value(width + 8), text="text:N"),
+    ).properties(width=width, height=22 * len(rows))
+    return finish(drawing, rows=rows)
+
+
+def gene_chart() -> Spec:
+    drawing = (
+        chart()
+        .transform_fold(["share", "share_of_others"])
+        .transform_calculate(
+            group="datum.key == 'share' ? 'In the class' : 'In the others'", label="datum.class + ': ' + datum.rule"
+        )
+        .mark_bar()
+        .encode(
+            alt.X("value:Q", title="Patients who carry it", axis=alt.Axis(format=".0%", tickCount=5), stack=None),
+            alt.Y("label:N", title=None, axis=alt.Axis(**_BARE)),
+            colour({"In the class": ORANGE, "In the others": GREY}),
+            yOffset="group:N",
+        )
+    )
+    return finish(drawing.properties(width=WIDTH - 170, height=alt.Step(14)))

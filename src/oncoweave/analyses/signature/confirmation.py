@@ -1,0 +1,64 @@
+"""Further cohorts, in which an event that turns up in the wrong class is dropped."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from oncoweave.analyses.signature.assays import Assay, Assays
+from oncoweave.analyses.signature.patients import select_in_any, with_known_class
+from oncoweave.analyses.signature.study import SAME_PLATFORM, Study
+from oncoweave.cohort.account import Account
+from oncoweave.cohort.cohort import Cohort
+from oncoweave.cohort.selection import Selection
+from oncoweave.cohort.store import open_cohort
+from oncoweave.engine.runner import Runner
+from oncoweave.errors import TooLittleDataError
+from oncoweave.stats.arrays import Ints
+
+
+@dataclass(frozen=True)
+class Confirmation:
+    cohorts: list[Cohort]
+    patients: set[str]
+    assays: Assays
+    labels: Ints
+
+
+def further_patients(study: Study, cohort: Cohort, used: set[str]) -> tuple[Selection, Ints]:
+    """Those of another cohort who have a class, are new, and have the study's cancers if it names any of them."""
+    account = Account()
+    options = study.options.model_copy(update={"where": (), "cancer_column": None})
+    selection = select_in_any([cohort], list(study.readings), options, account)
+    alike = selection.table["cancer"].isin(study.selection.cancers).to_numpy()
+    selection = selection.leave_out(~alike & alike.any(), "have another cancer", account)
+    selection = selection.leave_out(selection.table["patient"].isin(used).to_numpy(), "were already used", account)
+    if len(selection):
+        selection, labels = with_known_class(selection, study.outcome, account)
+    if not len(selection):
+        raise TooLittleDataError(
+            f"{cohort.name} has no patient who has a known class and is new. Patients with the same id count as one; "
+            "if they are different people, give them different ids."
+        )
+    study.account.left_out += [replace(entry, what=f"{entry.what} of {cohort.name}") for entry in account.left_out]
+    return selection, labels
+
+
+def prepare_confirmation(study: Study, runner: Runner) -> Confirmation | None:
+    cohorts = sorted(map(open_cohort, study.options.confirmation), key=lambda cohort: (cohort.name, cohort.checksum))
+    used, parts, classes = set(study.selection.table["patient"]), [], []
+    for cohort in cohorts:
+        selection, labels = further_patients(study, cohort, used)
+        own = {}
+        for name, reading in study.readings.items():
+            if name in cohort.layers:
+                view = reading.view(cohort.layer(name), cohort.name, runner, SAME_PLATFORM)
+                assay = Assay.of(cohort, view, list(selection.table["sample"]))
+                off = reading.unlike(view, assay.tumours[assay.tumours >= 0], cohort.name, SAME_PLATFORM)
+                own[name] = replace(assay, tumours=np.where(off[assay.tumours], -1, assay.tumours))
+        used |= set(selection.table["patient"])
+        parts.append((len(selection), own))
+        classes.append(labels)
+    if not cohorts:
+        return None
+    assays = Assays(parts, study.assays.normals, study.options.normal_sds)
+    return Confirmation(cohorts, used - set(study.selection.table["patient"]), assays, np.concatenate(classes))

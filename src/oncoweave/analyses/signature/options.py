@@ -1,0 +1,122 @@
+"""The options of `signature`."""
+
+from pathlib import Path
+from typing import Any, ClassVar, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from oncoweave.analyses.signature.event_types import TYPES, EventType
+from oncoweave.engine.options import AnalysisOptions
+
+Region = Literal[
+    "promoter", "island", "shore", "shelf", "TSS200", "TSS1500", "5'UTR", "1stExon", "Body", "3'UTR", "all"
+]
+Integration = Literal["all", "frequency", "priority", "both"]
+
+
+class SignatureOptions(AnalysisOptions):
+    PUBLISHED: ClassVar[dict[str, Any]] = {
+        "gate": 1.0,
+        "tolerance": 0.0,
+        "margin": 0.0,
+        "integration": "both",
+        "normal_p": 0.05,
+        "complete_only": True,
+    }
+
+    outcome: tuple[str, ...] = ()
+    """The clinical column to mark. Repeat it to combine columns: any one makes a patient positive."""
+    positive: tuple[str, ...] = ()
+    """A level of the class to mark, or a test such as '>=60' or 'COLUMN=LEVEL'. May be repeated."""
+    negative: tuple[str, ...] = ()
+    """A level to compare it with. By default every other level; if any is named, the rest are left out."""
+    classes: tuple[str, ...] = ()
+    """CLASS=LEVEL, repeated, for two or more classes that each get events. Other levels are left out."""
+    horizon: float | None = Field(None, gt=0)
+    """With an endpoint such as PFI as the outcome: positive is an event within this many years."""
+    types: tuple[EventType, ...] = TYPES
+    """The event types to search. May be repeated."""
+    specificity: float | None = Field(None, ge=0.5, le=1)
+    """A held-out specificity to aim for. Tolerance and margin are then chosen by an inner cross-validation."""
+    gate: float = Field(0.05, gt=0, le=1)
+    """The family-wise p that an event must pass, alone and in the patients it adds. At 1 there is no gate."""
+    tolerance: float = Field(0.01, ge=0, le=0.2)
+    """The share of the other classes' patients that may carry an event."""
+    margin: float = Field(0.25, ge=0, le=0.9)
+    """How far each cut moves from the other classes' edge towards the median of its carriers."""
+    integration: Integration = "all"
+    """What goes on to minimisation: all events, or each tumour's best by frequency, by priority of type, or both."""
+    complete_only: bool = False
+    """Use only the patients who have every layer."""
+    regions: tuple[Region, ...] = ("promoter", "island")
+    """Keep the methylation probes in any of these. May be repeated."""
+    probe_annotation: Path | None = None
+    """The array's manifest. By default the 450k or 27k annotation is downloaded once."""
+    normals: Path | None = None
+    """A cohort whose normal samples are the reference, in place of this cohort's."""
+    normal_p: float = Field(1, gt=0, le=1)
+    """Keep an expression or methylation feature only if tumours differ from normals at this p (Welch's test)."""
+    normal_sds: float = Field(2, gt=0)
+    """Raised or lowered means this many of the normals' SDs from normal."""
+    mirna_targets: Path | None = None
+    """A table of mirna and gene, through which the probes of miRNAs are linked to expression."""
+    mutation_genes: Path | None = None
+    """A list of the only genes to search for mutations."""
+    copy_number_genes: Path | None = None
+    """Likewise for copy number."""
+    expression_genes: Path | None = None
+    """Likewise for expression."""
+    methylation_genes: Path | None = None
+    """Likewise for methylation."""
+    functional_copy_number_genes: Path | None = None
+    """Likewise for functional copy number."""
+    functional_methylation_genes: Path | None = None
+    """Likewise for functional methylation."""
+    confirmation: tuple[Path, ...] = ()
+    """A cohort in which an event seen in the wrong class is dropped. It may lack layers. May be repeated."""
+    validation: tuple[Path, ...] = ()
+    """An independent cohort to test the finished panel on. May be repeated."""
+    folds: int = Field(5, ge=3, le=10)
+    """Folds of the cross-validation."""
+    permutations: int = Field(200, ge=0, le=5000)
+    """Times that the whole procedure is repeated on shuffled outcomes: none, or 19 or more."""
+    gene_sets: Path | None = None
+    """Pathways, as a GMT file or a table of pathway and gene. By default the Hallmark sets."""
+
+    @field_validator("positive", "negative", mode="before")
+    @classmethod
+    def _levels_as_text(cls, given: Any) -> Any:
+        levels = given if isinstance(given, list | tuple) else [given]
+        return tuple(f"{level:.15g}" if isinstance(level, int | float) else level for level in levels)
+
+    @field_validator("classes", mode="before")
+    @classmethod
+    def _classes_from_mapping(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        pooled = {name: levels if isinstance(levels, list | tuple) else [levels] for name, levels in given.items()}
+        return tuple(f"{name}={level}" for name, levels in pooled.items() for level in levels)
+
+    @field_validator("types", "regions", mode="before")
+    @classmethod
+    def _as_names(cls, given: Any) -> Any:
+        listed = given if isinstance(given, list | tuple) else [given]
+        return tuple(name.strip().replace("-", "_") for item in listed for name in str(item).split(","))
+
+    @model_validator(mode="after")
+    def _check_together(self) -> Self:
+        if self.classes and (self.positive or self.negative):
+            raise ValueError("Give either --classes, or --positive and --negative.")
+        if self.negative and not self.positive:
+            raise ValueError("--negative needs --positive.")
+        if self.gate == 1 and self.integration == "all":
+            raise ValueError("Without a gate nearly every feature is an event. Choose another --integration.")
+        if 0 < self.permutations < 19:
+            raise ValueError("Under 19 permutations cannot give p = 0.05. Give --permutations 19 or more, or 0.")
+        if not self.types or not self.regions:
+            raise ValueError("--types and --regions cannot be empty.")
+        return self
+
+    def gene_list(self, kind: EventType) -> Path | None:
+        path: Path | None = getattr(self, f"{kind}_genes")
+        return path

@@ -1,0 +1,48 @@
+"""The patients who have a tumour in any of several layers, and their class."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import reduce
+
+import pandas as pd
+
+from oncoweave.analyses.signature.outcome import Outcome
+from oncoweave.cohort.account import Account
+from oncoweave.cohort.cohort import Cohort
+from oncoweave.cohort.layer import TITLES
+from oncoweave.cohort.selection import Selection, select_patients
+from oncoweave.engine.options import AnalysisOptions
+from oncoweave.errors import InputError
+from oncoweave.report.wording import in_words
+from oncoweave.stats.arrays import Ints
+from oncoweave.stats.csmbc import LEFT_OUT
+from oncoweave.vocabulary import LayerName
+
+
+def samples_in_any(cohort: Cohort, layers: Sequence[LayerName]) -> "pd.Index[str]":
+    present = [cohort.layers[name].samples for name in layers if name in cohort.layers]
+    if not present:
+        raise InputError(f"{cohort.name} has none of the layers needed: {in_words(TITLES[name] for name in layers)}.")
+    return reduce(pd.Index.union, present).sort_values()
+
+
+def select_in_any(
+    cohorts: Sequence[Cohort], layers: Sequence[LayerName], options: AnalysisOptions, account: Account
+) -> Selection:
+    """The usual selection, made as if one layer held the samples of them all."""
+    name, stand_ins = layers[0], {}
+    for cohort in cohorts:
+        layer = replace(next(iter(cohort.layers.values())), samples=samples_in_any(cohort, layers))
+        stand_ins[replace(cohort, layers={name: layer}, stored_checksum=cohort.checksum)] = cohort
+    own = Account()
+    selection = select_patients(list(stand_ins), name, options, own)
+    for entry in own.left_out:
+        account.left_out.append(replace(entry, reason=entry.reason.replace(f"the {TITLES[name]} layer", "any layer")))
+    return Selection(tuple(stand_ins[one] for one in selection.cohorts), selection.table)
+
+
+def with_known_class(selection: Selection, outcome: Outcome, account: Account) -> tuple[Selection, Ints]:
+    labels = outcome.labels(selection)
+    reason = "were censored before the horizon, or have" if outcome.endpoints else "have"
+    known = selection.leave_out(labels == LEFT_OUT, f"{reason} no known class", account)
+    return known, labels[labels != LEFT_OUT]

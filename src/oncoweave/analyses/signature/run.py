@@ -1,0 +1,95 @@
+"""The steps of `signature`, for all patients together and for each cancer alone."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from oncoweave.analyses.signature.assays import Assay
+from oncoweave.analyses.signature.confirmation import further_patients, prepare_confirmation
+from oncoweave.analyses.signature.discovery import Discovery
+from oncoweave.analyses.signature.freezing import freeze, validation_table
+from oncoweave.analyses.signature.options import SignatureOptions
+from oncoweave.analyses.signature.outcome import Outcome, define_outcome
+from oncoweave.analyses.signature.page import draw_page
+from oncoweave.analyses.signature.patients import select_in_any, with_known_class
+from oncoweave.analyses.signature.study import Study, prepare_study, usable_layers
+from oncoweave.analyses.signature.tables import result_tables, summarise
+from oncoweave.cohort.account import Account
+from oncoweave.cohort.clinical import plain_name
+from oncoweave.cohort.cohort import Cohort
+from oncoweave.cohort.layer import TITLES
+from oncoweave.cohort.selection import Selection
+from oncoweave.cohort.store import open_cohort
+from oncoweave.engine.runner import Runner
+from oncoweave.errors import TooLittleDataError
+from oncoweave.io.gene_lists import read_pathways
+from oncoweave.prepare.normalise import view_of
+from oncoweave.reference.gene_sets import GeneSets
+from oncoweave.report.wording import in_words
+from oncoweave.results.files import plain
+from oncoweave.results.provenance import Provenance
+from oncoweave.results.result import Result
+from oncoweave.vocabulary import LayerName
+
+
+def run(cohorts: Sequence[Cohort], options: SignatureOptions, runner: Runner, provenance: Provenance) -> Result:
+    sets, account, layers = read_pathways(options.gene_sets), Account(), usable_layers(cohorts, options)
+    selection = select_in_any(cohorts, layers, options, account)
+    outcome = define_outcome(selection, options)
+    _note_censoring(selection, outcome, account)
+    for layer in layers if options.complete_only else []:
+        selection = _having(selection, layer, account)
+    selection, labels = with_known_class(selection, outcome, account)
+    name = in_words(cohort.name for cohort in selection.cohorts) if len(cohorts) < 5 else f"{len(cohorts)} cohorts"
+    study, by_cancer = prepare_study(name, selection, labels, outcome, options, runner, account), {}
+    for cancer in selection.cancers if len(selection.cancers) > 1 else []:
+        members = (selection.table["cancer"] == cancer).to_numpy()
+        try:
+            alone = prepare_study(cancer, selection[members], labels[members], outcome, options, runner, Account())
+            by_cancer[cancer] = _analyse(alone, sets, runner, provenance, {})
+        except TooLittleDataError as error:
+            account.leave_out("cancer types", f"are only in the pooled result: {error}", [cancer])
+    return _analyse(study, sets, runner, provenance, by_cancer)
+
+
+def _having(selection: Selection, layer: LayerName, account: Account) -> Selection:
+    lacking = np.zeros(len(selection), dtype=bool)
+    for number, cohort in enumerate(selection.cohorts):
+        own = (selection.table["cohort"] == number).to_numpy()
+        lacking[own] = Assay.of(cohort, view_of(cohort.layer(layer)), list(selection.table["sample"][own])).tumours < 0
+    if lacking.all():
+        raise TooLittleDataError("No patient has every layer. Give --no-complete-only, or fewer --types.")
+    return selection.leave_out(lacking, f"lack the {TITLES[layer]} layer", account)
+
+
+def _note_censoring(selection: Selection, outcome: Outcome, account: Account) -> None:
+    for endpoint in selection.cohorts[0].endpoints.values():
+        if set(map(plain_name, endpoint.columns)) & set(map(plain_name, outcome.columns)):
+            account.note(
+                f"The outcome is the status of {endpoint.name}, so a patient who was followed only briefly counts as "
+                f"free of the event. --outcome {endpoint.name} --horizon YEARS leaves such patients out."
+            )
+
+
+def _analyse(
+    study: Study, sets: GeneSets, runner: Runner, provenance: Provenance, by_cancer: Mapping[str, Result]
+) -> Result:
+    confirmation = prepare_confirmation(study, runner)
+    used = set(study.selection.table["patient"]) | (confirmation.patients if confirmation else set())
+    independent = [further_patients(study, open_cohort(path), used) for path in study.options.validation]
+    discovery = Discovery.of(study, confirmation, runner)
+    tables, model = result_tables(discovery, sets), freeze(discovery) if len(discovery.panel) else None
+    if model and independent:
+        tables["validation"] = validation_table(model, independent)
+    if by_cancer:
+        tables["cancers"] = pd.DataFrame(
+            {"cancer": cancer}
+            | one.summary["held_out"]
+            | {key: one.summary[key] for key in ("patients", "events", "beats_chance")}
+            for cancer, one in by_cancer.items()
+        )
+    summary, models = plain(summarise(discovery, tables)), {"model": model} if model and discovery.beats_chance else {}
+    draw = partial(draw_page, discovery, tables, summary)
+    return Result("signature", tables, summary, study.account, provenance, draw, models, by_cancer)

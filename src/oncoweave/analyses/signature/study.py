@@ -1,0 +1,181 @@
+"""The patients, classes and tracks that one run works on."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from oncoweave.analyses.signature.assays import FEWEST_NORMALS, Assay, Assays, summarise_normals
+from oncoweave.analyses.signature.event_types import CONTINUOUS, LAYERS, NEED_NORMALS, TYPES, EventType, type_title
+from oncoweave.analyses.signature.options import SignatureOptions
+from oncoweave.analyses.signature.outcome import Outcome
+from oncoweave.analyses.signature.reading import CALLED, Reading, shared_features
+from oncoweave.analyses.signature.tracks import Catalogue
+from oncoweave.charts.base import thin
+from oncoweave.cohort.account import Account
+from oncoweave.cohort.clinical import as_levels, cancer_column, find_column
+from oncoweave.cohort.cohort import Cohort
+from oncoweave.cohort.layer import TITLES
+from oncoweave.cohort.selection import Selection
+from oncoweave.cohort.store import open_cohort
+from oncoweave.engine.folds import assign_folds, random_stream
+from oncoweave.engine.runner import Runner
+from oncoweave.errors import InputError, TooLittleDataError
+from oncoweave.prepare.platform import Profile
+from oncoweave.report.wording import counted, in_words
+from oncoweave.stats.arrays import Floats, Ints, row_moments
+from oncoweave.vocabulary import LayerName
+
+SAME_PLATFORM = "Its values must come from the same platform."
+_PROFILE_FEATURES = 200
+
+
+@dataclass(frozen=True)
+class Study:
+    name: str
+    options: SignatureOptions
+    outcome: Outcome
+    selection: Selection
+    labels: Ints
+    readings: Mapping[LayerName, Reading]
+    assays: Assays
+    tracks: Mapping[EventType, pd.DataFrame]
+    skipped: Mapping[EventType, str]
+    """Why each type that was asked for is not searched."""
+    account: Account
+
+    def __len__(self) -> int:
+        return len(self.selection)
+
+    @cached_property
+    def folds(self) -> Ints:
+        strata = self.labels * (self.selection.groups.max() + 1) + self.selection.groups
+        return assign_folds(strata, random_stream(self.options.seed, "signature folds"), self.options.folds)
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        names = self.outcome.names
+        return dict(zip(names, np.bincount(self.labels, minlength=len(names)).tolist(), strict=True))
+
+
+def usable_layers(cohorts: Sequence[Cohort], options: SignatureOptions) -> list[LayerName]:
+    """The layers of the event types whose layers every cohort has."""
+    shared = set.intersection(*(set(cohort.layers) for cohort in cohorts))
+    layers = [name for kind in TYPES if kind in options.types and shared >= set(LAYERS[kind]) for name in LAYERS[kind]]
+    if not layers:
+        needed = dict.fromkeys(" with ".join(TITLES[name] for name in LAYERS[kind]) for kind in options.types)
+        raise InputError(f"signature needs every cohort to have one of these layers: {', '.join(needed)}.")
+    return list(dict.fromkeys(layers))
+
+
+def prepare_study(
+    name: str,
+    selection: Selection,
+    labels: Ints,
+    outcome: Outcome,
+    options: SignatureOptions,
+    runner: Runner,
+    account: Account,
+) -> Study:
+    _require_patients(name, labels, outcome, options)
+    members = {selection.cohorts[int(str(n))]: list(part["sample"]) for n, part in selection.table.groupby("cohort")}
+    layers = {one: [cohort.layer(one) for cohort in members] for one in usable_layers(selection.cohorts, options)}
+    readings = {one: Reading.of(found) for one, found in layers.items()}
+    parts = {
+        cohort: {
+            one: Assay.of(cohort, reading.view(cohort.layer(one), cohort.name, runner, "Analyse them apart."), samples)
+            for one, reading in readings.items()
+        }
+        for cohort, samples in members.items()
+    }
+    assays, normals = Assays([(len(members[cohort]), own) for cohort, own in parts.items()]), {}
+    for one in (one for one in layers if one not in CALLED):
+        features = shared_features(layers[one])
+        spread = list(features[thin(len(features), _PROFILE_FEATURES)])
+        profiles = profile_of(spread, assays.levels(one, spread)) if spread else []
+        readings[one] = readings[one].model_copy(update={"profiles": profiles})
+        sources = _normal_sources(selection, parts, one, readings[one], options, runner)
+        if sum(len(columns) for _, columns in sources) >= FEWEST_NORMALS:
+            normals[one] = summarise_normals(sources, features)
+        elif options.normal_p < 1:
+            account.note(f"The {TITLES[one]} layer has too few normals, so it was not filtered against them.")
+    assays = replace(assays, normals=normals, normal_sds=options.normal_sds)
+    tracks, skipped = _tracks(Catalogue(layers, normals, options, account), selection.cohorts)
+    if "functional_methylation" in tracks:
+        partners = pd.concat(tracks[kind]["partner"] for kind in tracks if kind not in CONTINUOUS)
+        assays = assays.remembering(pd.Index(sorted(set(partners) - {""})))
+    return Study(name, options, outcome, selection, labels, readings, assays, tracks, skipped, account)
+
+
+def profile_of(features: list[str], values: Floats) -> list[Profile]:
+    """The profile of those features that vary, if any does."""
+    varied = np.flatnonzero(row_moments(values)[1] > 0)
+    return [Profile.of([features[row] for row in varied], values[varied])] if len(varied) else []
+
+
+def _require_patients(name: str, labels: Ints, outcome: Outcome, options: SignatureOptions) -> None:
+    for level, size in zip(outcome.names, np.bincount(labels, minlength=len(outcome.names)).tolist(), strict=True):
+        if size < options.folds:
+            raise TooLittleDataError(
+                f"{name} has {counted(size, 'patients')} in the class {level!r}, and each class needs "
+                f"{options.folds}. Pool levels or leave them out, with --positive or --classes."
+            )
+
+
+def _normal_sources(
+    selection: Selection,
+    parts: Mapping[Cohort, Mapping[LayerName, Assay]],
+    layer: LayerName,
+    reading: Reading,
+    options: SignatureOptions,
+    runner: Runner,
+) -> list[tuple[Assay, Ints]]:
+    if options.normals:
+        other = open_cohort(options.normals)
+        if not any(len(other.normals(one)) >= FEWEST_NORMALS for one in other.layers if one not in CALLED):
+            raise InputError(f"{other.name} has under {FEWEST_NORMALS} normal samples, so it cannot be --normals.")
+        if layer in other.layers and len(other.normals(layer)) >= FEWEST_NORMALS:
+            return [normals_of(other, layer, reading, runner)]
+    sources: list[tuple[Assay, Ints]] = []
+    for cohort, own in parts.items():
+        normals, named = cohort.normals(layer), options.cancer_column
+        column = find_column(cohort.clinical.columns, named, cohort.name) if named else cancer_column(cohort.clinical)
+        if column and cohort.clinical[column].nunique() > 1:
+            # Another organ's normals are no reference.
+            cancers = as_levels(cohort.clinical[column])
+            studied = cancers[cancers.index.isin(selection.table["patient"])].dropna()
+            normals = normals[cancers.reindex(cohort.samples["patient"][normals]).isin(studied).to_numpy()]
+        sources.append((own[layer], cohort.layer(layer).samples.get_indexer(normals)))
+    return sources
+
+
+def normals_of(cohort: Cohort, layer: LayerName, reading: Reading, runner: Runner) -> tuple[Assay, Ints]:
+    view = reading.view(cohort.layer(layer), cohort.name, runner, SAME_PLATFORM)
+    if len(tumours := view.layer.samples.get_indexer(pd.Index(cohort.tumours(layer)))):
+        reading.unlike(view, tumours, cohort.name, SAME_PLATFORM)
+    return Assay.of(cohort, view, []), view.layer.samples.get_indexer(cohort.normals(layer))
+
+
+def _tracks(
+    catalogue: Catalogue, cohorts: Sequence[Cohort]
+) -> tuple[dict[EventType, pd.DataFrame], dict[EventType, str]]:
+    tracks, skipped = {}, {}
+    for kind in (kind for kind in TYPES if kind in catalogue.options.types):
+        absent = [TITLES[one] for one in LAYERS[kind] if any(one not in cohort.layers for cohort in cohorts)]
+        without = [TITLES[one] for one in NEED_NORMALS.get(kind, ()) if one not in catalogue.normals]
+        if absent:
+            skipped[kind] = f"no {in_words(absent)} layer" + " in some cohort" * (len(cohorts) > 1)
+        elif without:
+            skipped[kind] = f"under {FEWEST_NORMALS} normals with {in_words(without)}; --normals can supply them"
+        elif (found := catalogue.tracks(kind)).empty:
+            skipped[kind] = "no feature passes the filters"
+        else:
+            tracks[kind] = found
+    for kind, reason in skipped.items():
+        catalogue.account.leave_out("event types", f"skipped: {reason}", [type_title(kind)])
+    if not tracks:
+        reasons = "; ".join(f"{type_title(kind)}: {reason}" for kind, reason in skipped.items())
+        raise TooLittleDataError(f"No event type can be searched ({reasons}).")
+    return tracks, skipped

@@ -1,0 +1,217 @@
+"""The tables and summary of a run."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from oncoweave.analyses.signature.calls import call_names, coverage
+from oncoweave.analyses.signature.discovery import Discovery
+from oncoweave.analyses.signature.event_types import LAYERS, TYPES, type_title
+from oncoweave.analyses.signature.panel import inside
+from oncoweave.analyses.signature.validation import LEVEL, integration_table, trade_off
+from oncoweave.reference.gene_sets import GeneSets
+from oncoweave.reference.positions import gene_positions
+from oncoweave.results.result import EVIDENCE_COLUMNS
+from oncoweave.stats.arrays import Bools, Floats, Ints, divide
+from oncoweave.stats.csmbc import evidences, log_factorials
+
+_LEADING = ["class", "type", "feature", "rule", "carriers", "gene", "event", "others", "share", "share_of_others"]
+_LAXEST_COMPARISON = 0.95
+_SAME_SEGMENT_SHARE = 0.9
+
+
+def result_tables(discovery: Discovery, sets: GeneSets) -> dict[str, pd.DataFrame]:
+    candidates = _candidates(discovery)
+    events, evidence = _events(discovery, candidates), _evidence(discovery, candidates)
+    shares = candidates[candidates["gene"].isin(evidence["gene"][evidence["finding"] != ""])]
+    return {
+        "events": events,
+        "candidates": candidates.drop(columns="region"),
+        "steps": _steps(discovery, candidates),
+        "classes": _classes(discovery),
+        "patients": _patients(discovery),
+        "trade_off": trade_off(discovery.procedure),
+        "integration": integration_table(discovery.procedure),
+        "null": discovery.null,
+        "baseline": discovery.baseline.curve,
+        "pathways": _pathways(discovery, events, sets),
+        "evidence": evidence,
+        "gene_events": shares[["gene", "class", "rule", "share", "share_of_others"]].groupby("gene").head(6),
+    }
+
+
+def _counts(values: Floats, fired: Bools, targets: Ints, labels: Ints) -> dict[str, Any]:
+    member, assayed = labels == targets[:, None], ~np.isnan(values)
+    hits, misses, members, others = (
+        np.sum(one & side, axis=1) for one in (fired, assayed) for side in (member, ~member)
+    )
+    p = np.exp(-evidences(hits, misses, members, others, log_factorials(len(labels))))
+    shares = {"share": divide(hits, members), "share_of_others": divide(misses, others)}
+    return {"carriers": hits, "others": misses, **shares, "assayed": members + others, "p": p}
+
+
+def _candidates(discovery: Discovery) -> pd.DataFrame:
+    """The events found in all the patients, before any margin, and how far each one got."""
+    study, shortlist = discovery.study, discovery.procedure.builder.shortlist
+    builder, parts, groups = discovery.procedure.builder, [], 0
+    for target in range(builder.marked):
+        found = builder.candidates(discovery.procedure.trial((), discovery.setting.tolerance), target)
+        row, low, high = (getattr(shortlist.regions, name)[found.region] for name in ("row", "low", "high"))
+        targets, values = np.full(len(row), target), shortlist.values[row]
+        counts = _counts(values, inside(values, low, high), targets, study.labels)
+        table = discovery.describe(found.region, targets, low, high).assign(
+            **counts,
+            adjusted_p=np.minimum(counts["p"] * np.exp(shortlist.log_tests[found.region]), 1),
+            group=pd.factorize(found.groups)[0] + groups + 1,
+            by_frequency=found.integrated("frequency"),
+            by_priority=found.integrated("priority"),
+            integrated=found.integrated(study.options.integration),
+            confirmed=found.confirmed,
+            region=found.region,
+        )
+        groups += table["group"].nunique()
+        parts.append(table)
+    table = pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
+    table["in_panel"] = table["group"].isin(table["group"][table["region"].isin(discovery.panel.region)])
+    return table[[*_LEADING, *table.columns.drop([*_LEADING, "sign", "partner_sign"])]]
+
+
+def _events(discovery: Discovery, candidates: pd.DataFrame) -> pd.DataFrame:
+    panel, builder = discovery.panel, discovery.procedure.builder
+    counts = _counts(panel.values, panel.fired(discovery.setting.margin), panel.target, discovery.study.labels)
+    groups = candidates.set_index("region")["group"][panel.region]
+    alike = [candidates[candidates["group"] == group] for group in groups]
+    folds = [
+        discovery.procedure.fitted((n,), discovery.study.options.specificity)[0]
+        for n in range(discovery.study.options.folds)
+    ]
+    rows = builder.shortlist.regions.row
+    tracks = [rows[group["region"]] for group in alike]
+    table = discovery.events.assign(
+        **{name: column for name, column in counts.items() if name != "p"},
+        added=panel.added,
+        added_p=np.minimum(np.exp(builder.shortlist.log_tests[panel.region] - panel.evidence), 1),
+        folds=np.array([sum(np.isin(own, rows[fold.region]).any() for fold in folds) for own in tracks], dtype=int),
+        same_carriers=[len(group) - 1 for group in alike],
+        genes=[",".join(sorted({*group["gene"], *group["partner"]} - {""})) for group in alike],
+        segment=[_segment(group) for group in alike],
+        group=groups.to_numpy(),
+    )
+    return table[[*_LEADING, *table.columns.drop([*_LEADING, "sign", "partner_sign"])]]
+
+
+def _segment(group: pd.DataFrame) -> str:
+    """Where the genes of a copy-number event lie, if it has several and they are neighbours."""
+    genes = group["gene"][group["type"].str.endswith("copy_number")].unique()
+    if len(genes) < 2:
+        return ""
+    places = gene_positions("hg38").reindex(genes).dropna(subset="chromosome")
+    main = places[places["chromosome"].isin(places["chromosome"].mode()[:1])]
+    if not len(main) or len(main) < _SAME_SEGMENT_SHARE * len(places):
+        return ""
+    chromosome = str(main["chromosome"].iloc[0]).removeprefix("chr")
+    return f"chr{chromosome}:{main['start'].min() / 1e6:.1f}-{main['end'].max() / 1e6:.1f} Mb (hg38)"
+
+
+def _steps(discovery: Discovery, candidates: pd.DataFrame) -> pd.DataFrame:
+    """Distinct events of each type after each step."""
+    rows = []
+    for kind, tracks in discovery.study.tracks.items():
+        own = candidates[candidates["type"] == kind]
+        stages = {name: own[own[name]] for name in ("by_frequency", "by_priority", "integrated")}
+        stages = {"candidates": own, **stages, "confirmed": own[own["integrated"] & own["confirmed"]]}
+        counts = {name: part["group"].nunique() for name, part in stages.items()}
+        panel = int((discovery.events["type"] == kind).sum())
+        rows.append({"type": type_title(kind), "features": tracks["feature"].nunique(), **counts, "panel": panel})
+    return pd.DataFrame(rows)
+
+
+def _classes(discovery: Discovery) -> pd.DataFrame:
+    study = discovery.study
+    return pd.DataFrame(
+        {"class": name, "patients": study.sizes[name], "events": int((discovery.panel.target == target).sum())}
+        | discovery.held_out.tally.only(target).figures()
+        for target, name in enumerate(study.outcome.marked)
+    )
+
+
+def _patients(discovery: Discovery) -> pd.DataFrame:
+    study, names = discovery.study, discovery.events["event"].to_numpy()
+    columns = {
+        "class": np.array(study.outcome.names)[study.labels],
+        "fold": study.folds + 1,
+        "held_out_call": call_names(discovery.held_out.flags, study.outcome.marked),
+        "counted": discovery.held_out.judged,
+        "in_sample_call": call_names(discovery.in_sample.flags, study.outcome.marked),
+        "coverage": coverage(discovery.panel.values),
+        "fired": ["; ".join(names[column]) for column in discovery.panel.fired(discovery.setting.margin).T],
+    }
+    return study.selection.table[["patient", "sample", "cancer"]].assign(**columns)
+
+
+def _pathways(discovery: Discovery, events: pd.DataFrame, sets: GeneSets) -> pd.DataFrame:
+    """Where the panel's genes fall. An event counts once, however many genes share its carriers."""
+    genes, panel = [set(listed.split(",")) for listed in events["genes"]], discovery.panel
+    marked = panel.fired(discovery.setting.margin) & (discovery.study.labels == panel.target[:, None])
+    rows = []
+    for name in sorted(sets):
+        if hit := [number for number, own in enumerate(genes) if own & sets[name]]:
+            within = sorted(sets[name].intersection(set[str]().union(*genes)))
+            kinds = ", ".join(type_title(kind) for kind in TYPES if kind in set(events["type"][hit]))
+            rows.append((name, len(hit), int(marked[hit].any(axis=0).sum()), ",".join(within), kinds))
+    table = pd.DataFrame(rows, columns=["pathway", "events", "patients", "genes", "types"])
+    return table.sort_values(["events", "patients"], ascending=False, kind="stable", ignore_index=True)
+
+
+def _evidence(discovery: Discovery, candidates: pd.DataFrame) -> pd.DataFrame:
+    """`q` is adjusted for the family-wise error, and so is no smaller than a false discovery rate."""
+    named = candidates[candidates["gene"] != ""].sort_values("p", kind="stable", ignore_index=True)
+    sure = (named["adjusted_p"] < LEVEL) & named["confirmed"] & discovery.beats_chance
+    phrases = [
+        f"{_state(kind, rule, low, high)} marks {name}" + " (in the panel)" * chosen
+        for kind, rule, low, high, name, chosen in named[
+            ["type", "rule", "low", "high", "class", "in_panel"]
+        ].to_numpy()
+    ]
+    table = named.assign(
+        layer=[LAYERS[kind][0] for kind in named["type"]],
+        measure="share of the class that carries it",
+        value=named["share"],
+        q=named["adjusted_p"],
+        finding=np.where(sure, np.array(phrases, dtype=object), ""),
+    )
+    return table[[*EVIDENCE_COLUMNS, "class", "type", "rule", "in_panel"]]
+
+
+def _state(kind: str, rule: str, low: float, high: float) -> str:
+    if not rule.startswith(kind):
+        return f"being {rule}" + "," * ("," in rule)
+    return f"{'high' if np.isinf(high) else 'low' if np.isinf(low) else 'intermediate'} {kind}"
+
+
+def summarise(discovery: Discovery, tables: dict[str, pd.DataFrame]) -> dict[str, Any]:
+    study, new, null = discovery.study, discovery.held_out, discovery.null
+    # A panel that calls nobody has a specificity of 1, at which the baseline could show nothing.
+    matched = new.tally.rates[1] if discovery.beats_chance else _LAXEST_COMPARISON
+    target = study.options.specificity
+    return {
+        "outcome": study.outcome.title,
+        "patients": len(study),
+        "classes": study.sizes,
+        "types": list(study.tracks),
+        "skipped_types": dict(study.skipped),
+        "events": len(discovery.panel),
+        "beats_chance": discovery.beats_chance,
+        "setting": discovery.setting._asdict(),
+        "target": target and {"specificity": target, "met": bool(new.tally.rates[1] >= target)},
+        "held_out": new.tally.figures() | {"patients": new.tally.patients, "p": new.tally.p, "mean_events": new.events},
+        "in_sample": dict(zip(("sensitivity", "specificity"), discovery.in_sample.tally.rates, strict=True)),
+        "null": {"permutations": len(null), "p": discovery.null_p} | null.drop(columns="permutation").mean().to_dict(),
+        "baseline": {
+            "auc": discovery.baseline.auc,
+            "specificity": matched,
+            "sensitivity": discovery.baseline.sensitivity_at(matched),
+        },
+        "validation": tables["validation"].to_dict("records") if "validation" in tables else [],
+    }

@@ -1,0 +1,276 @@
+"""Complete Specificity Margin Based Clustering (Krishnan et al.): the values that only one class takes.
+
+A class's exclusive region is whatever lies outside the range of every other class. That is the paper's
+inclusion and exclusion of overlaps, without listing them. Many labellings are searched at once, since folds
+and permutations share each feature's sort.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import gammaln
+
+from oncoweave.stats.arrays import Bools, Floats, Ints
+from oncoweave.stats.jit import kernel, leaf_kernel
+
+LEFT_OUT = -1
+_NONE = np.zeros((0, 0), dtype=np.int32)
+
+
+@dataclass(frozen=True)
+class Searches:
+    """Each looks for one class's regions under one labelling."""
+
+    labels: Ints
+    """Searches by patients: classes from 0, or LEFT_OUT."""
+    targets: Ints
+    tolerated: Ints
+    """Patients of other classes that a tail may hold. The paper's rule is 0."""
+    least_evidence: Floats
+    """The -log p that a region must reach."""
+
+
+@dataclass(frozen=True)
+class Regions:
+    """Open intervals of values. A tail has one infinite end."""
+
+    row: Ints
+    search: Ints
+    low: Floats
+    high: Floats
+    carriers: Ints
+    """The class's patients inside."""
+
+
+def log_factorials(largest: int) -> Floats:
+    return np.asarray(gammaln(np.arange(largest + 1) + 1.0))
+
+
+@leaf_kernel
+def evidence(hits: int, misses: int, members: int, others: int, table: Floats) -> float:
+    """-log of the chance that `hits + misses` patients drawn at random include `hits` members or more."""
+    drawn, total = hits + misses, members + others
+    if hits * total <= drawn * members:
+        # No more members than expected: this is no evidence, and the sum below could overflow.
+        return 0.0
+    first = table[members] - table[hits] - table[members - hits]
+    first += table[others] - table[misses] - table[others - misses]
+    first -= table[total] - table[drawn] - table[total - drawn]
+    term, tail = 1.0, 1.0
+    for step in range(min(misses, members - hits)):
+        term *= (members - hits - step) * (misses - step) / ((hits + step + 1) * (others - misses + step + 1))
+        tail += term
+    return float(-first - np.log(tail))
+
+
+@kernel
+def evidences(hits: Ints, misses: Ints, members: Ints, others: Ints, table: Floats) -> Floats:
+    """`evidence` of each of several regions."""
+    found = np.empty(len(hits))
+    for region in range(len(hits)):
+        found[region] = evidence(hits[region], misses[region], members[region], others[region], table)
+    return found
+
+
+class RegionFinder:
+    """Finds regions block by block. Values that are NaN, and patients LEFT_OUT, count for no class.
+
+    With tolerance, a tail ends at whichever tolerated patient gives the most evidence. A region needs a
+    measured patient of another class to bound it. Gaps between two other classes tolerate nobody.
+    """
+
+    def __init__(self, searches: Searches) -> None:
+        labels = np.ascontiguousarray(searches.labels, dtype=np.int16)
+        member = labels == searches.targets[:, None]
+        other = (labels != LEFT_OUT) & ~member
+        table = log_factorials(labels.shape[1])
+        sizes = np.column_stack([member.sum(axis=1), other.sum(axis=1)])
+        least = np.asarray(searches.least_evidence, dtype=np.float64)
+        settings = np.array([searches.targets, searches.tolerated, _fewest(sizes, least, table)], dtype=np.int32)
+        roles = np.ascontiguousarray(np.array([member.T, other.T]), dtype=np.int8)
+        self._fixed = (labels, roles, settings, sizes, least, table)
+
+    def regions(
+        self, values: Floats, *, upper_only: bool = False, allowed: Bools | None = None, floor: Ints | None = None
+    ) -> Regions:
+        """`allowed` is rows by searches. With a `floor`, a region must reach it for one of its carriers."""
+        floor = _NONE if floor is None else floor.astype(np.int32, copy=False)
+        row, search, low, high, carriers = self._run(values, upper_only, allowed, floor, _NONE).T
+        return Regions(row.astype(np.int64), search.astype(np.int64), low, high, carriers.astype(np.int64))
+
+    def most_carriers(self, values: Floats, *, upper_only: bool = False, allowed: Bools | None = None) -> Ints:
+        """Searches by patients: the carriers of the largest region that holds each patient."""
+        most = np.zeros(self._fixed[0].shape, dtype=np.int32)
+        self._run(values, upper_only, allowed, _NONE, most)
+        return most
+
+    def _run(self, values: Floats, upper_only: bool, allowed: Bools | None, floor: Ints, most: Ints) -> Floats:
+        values = np.ascontiguousarray(values, dtype=np.float32)
+        if allowed is None:
+            allowed = np.ones((len(values), len(self._fixed[0])), dtype=bool)
+        measured = np.count_nonzero(~np.isnan(values), axis=1)
+        order = np.argsort(values, axis=1)
+        return _search(values, order, measured, upper_only, np.ascontiguousarray(allowed), floor, most, *self._fixed)
+
+
+@kernel
+def _fewest(sizes: Ints, least: Floats, table: Floats) -> Ints:
+    """The fewest carriers with which each search's bar can be reached."""
+    fewest = np.ones(len(sizes), dtype=np.int64)
+    for search in range(len(sizes)):
+        members, others = sizes[search]
+        while fewest[search] <= members and evidence(fewest[search], 0, members, others, table) < least[search]:
+            fewest[search] += 1
+    return fewest
+
+
+@kernel
+def _search(
+    values: Floats,
+    order: Ints,
+    measured: Ints,
+    upper_only: bool,
+    allowed: Bools,
+    floor: Ints,
+    most: Ints,
+    labels: Ints,
+    roles: Ints,
+    settings: Ints,
+    sizes: Ints,
+    least: Floats,
+    table: Floats,
+) -> Floats:
+    found = [(0.0, 0.0, 0.0, 0.0, 0.0)][:0]
+    targets, tolerated, fewest = settings[0], settings[1], settings[2]
+    reach, misses = np.zeros(len(labels), dtype=np.int32), np.zeros(len(labels), dtype=np.int32)
+    classes = labels.max() + 1
+    seen = np.zeros(classes, dtype=np.bool_)
+    for row in range(len(values)):
+        x, rising = values[row], order[row, : measured[row]]
+        for side in range(1 if upper_only else 2):
+            walk = rising[::1] if side else rising[::-1]
+            _reach(x, walk, roles, tolerated, reach, misses)
+            for k in range(len(labels)):
+                if reach[k] < fewest[k] or not allowed[row, k]:
+                    continue
+                hits, depth, strength = _tail(x, walk, labels, k, targets[k], tolerated[k], sizes, table)
+                if hits and strength >= least[k] and _wanted(walk, 0, depth, hits, labels, k, targets[k], floor, most):
+                    edge = np.float64(x[walk[depth]])
+                    low, high = (-np.inf, edge) if side else (edge, np.inf)
+                    found.append((float(row), float(k), low, high, float(hits)))
+        for k in range(len(labels) if classes > 2 and not upper_only else 0):
+            if allowed[row, k] and not _others_overlap(x, rising, labels, k, targets[k], seen):
+                for start, end, hits in _gaps(x, rising, labels[k], targets[k], classes):
+                    strong = evidence(hits, 0, sizes[k, 0], sizes[k, 1], table) >= least[k]
+                    if strong and _wanted(rising, start, end, hits, labels, k, targets[k], floor, most):
+                        low, high = np.float64(x[rising[start - 1]]), np.float64(x[rising[end]])
+                        found.append((float(row), float(k), low, high, float(hits)))
+    packed = np.empty((len(found), 5))
+    for number, region in enumerate(found):
+        for column in range(5):
+            packed[number, column] = region[column]
+    return packed
+
+
+@leaf_kernel
+def _reach(x: Floats, walk: Ints, roles: Ints, tolerated: Ints, reach: Ints, misses: Ints) -> None:
+    """An upper limit on each search's carriers in one tail. It has no branches, so it is vectorised."""
+    for k in range(len(reach)):
+        reach[k] = misses[k] = 0
+    for patient in walk:
+        if x[patient] == x[walk[-1]]:
+            return
+        member, other, going = roles[0, patient], roles[1, patient], False
+        for k in range(len(reach)):
+            misses[k] += other[k]
+            within = misses[k] <= tolerated[k]
+            reach[k] += member[k] & np.int8(within)
+            going |= within
+        if not going:
+            return
+
+
+@leaf_kernel
+def _tail(
+    x: Floats, walk: Ints, labels: Ints, k: int, target: int, tolerated: int, sizes: Ints, table: Floats
+) -> tuple[int, int, float]:
+    """The best tail's members, length and evidence. It stops short of the ties of another class's patient."""
+    best = (0, 0, -1.0)
+    hits = misses = tied_from = hits_before = misses_before = 0
+    for depth in range(len(walk)):
+        if x[walk[depth]] != x[walk[tied_from]]:
+            tied_from, hits_before, misses_before = depth, hits, misses
+        label = labels[k, walk[depth]]
+        if label == target:
+            hits += 1
+        elif label != LEFT_OUT:
+            if hits_before:
+                strength = evidence(hits_before, misses_before, sizes[k, 0], sizes[k, 1], table)
+                best = (hits_before, tied_from, strength) if strength > best[2] else best
+            misses += 1
+            if misses > tolerated:
+                break
+    return best
+
+
+@leaf_kernel
+def _wanted(
+    walk: Ints, start: int, end: int, hits: int, labels: Ints, k: int, target: int, floor: Ints, most: Ints
+) -> bool:
+    """Records the region in `most` if that is being measured, and otherwise holds it against the floor."""
+    if not len(floor) and not len(most):
+        return True
+    for depth in range(start, end):
+        patient = walk[depth]
+        if labels[k, patient] == target:
+            if len(most):
+                most[k, patient] = max(most[k, patient], hits)
+            elif hits >= floor[k, patient]:
+                return True
+    return False
+
+
+@leaf_kernel
+def _others_overlap(x: Floats, rising: Ints, labels: Ints, k: int, target: int, seen: Bools) -> bool:
+    """True if every other class begins before any ends, so that no gap lies between them."""
+    last_start = first_end = np.nan
+    for side in range(2):
+        for label in range(len(seen)):
+            seen[label] = False
+        waiting = len(seen) - 1
+        for depth in range(len(rising)):
+            patient = rising[-1 - depth if side else depth]
+            label = labels[k, patient]
+            if label != target and label != LEFT_OUT and not seen[label]:
+                seen[label], waiting = True, waiting - 1
+                last_start, first_end = (last_start, x[patient]) if side else (x[patient], first_end)
+                if not waiting:
+                    break
+    return not last_start > first_end
+
+
+@kernel
+def _gaps(x: Floats, rising: Ints, labels: Ints, target: int, classes: int) -> Any:
+    """Start, end and members of each stretch of `rising` that lies between other classes' ranges."""
+    ends = np.full(classes, -1)
+    for depth, patient in enumerate(rising):
+        if labels[patient] != LEFT_OUT:
+            ends[labels[patient]] = depth
+    gaps, covered = [(0, 0, 0)][:0], -1
+    for depth, patient in enumerate(rising):
+        if labels[patient] == target or labels[patient] == LEFT_OUT:
+            continue
+        if 0 <= covered < depth:
+            start, end = covered + 1, depth
+            while start < end and x[rising[start]] == x[rising[covered]]:
+                start += 1
+            while start < end and x[rising[end - 1]] == x[patient]:
+                end -= 1
+            hits = 0
+            for inside in range(start, end):
+                hits += labels[rising[inside]] == target
+            if hits:
+                gaps.append((start, end, hits))
+        covered = max(covered, ends[labels[patient]])
+    return gaps
