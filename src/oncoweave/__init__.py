@@ -14,8 +14,11 @@ if TYPE_CHECKING:
     from oncoweave.cohort.cohort import Cohort as Cohort
     from oncoweave.cohort.simulation.simulate import simulate as simulate
     from oncoweave.io.demo import demo_cohort as demo_cohort
+    from oncoweave.io.export import export as export
+    from oncoweave.io.export import to_mudata as to_mudata
     from oncoweave.io.read import read as read
     from oncoweave.results.result import Result as Result
+    from oncoweave.workflow.importing import fetch as fetch
     from oncoweave.workflow.predict import load_model as load_model
     from oncoweave.workflow.predict import predict as predict
 
@@ -25,6 +28,9 @@ _HOMES = {
     "Cohort": "cohort.cohort",
     "Result": "results.result",
     "demo_cohort": "io.demo",
+    "export": "io.export",
+    "fetch": "workflow.importing",
+    "to_mudata": "io.export",
     "load_model": "workflow.predict",
     "predict": "workflow.predict",
     "read": "io.read",

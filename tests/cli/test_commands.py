@@ -51,7 +51,7 @@ def test_prognosis_then_predict(command, imported):
     starts = [(run / f"figures/kaplan-meier.{kind}").read_bytes()[:4] for kind in ("svg", "pdf", "png")]
     assert starts == [b"<svg", b"%PDF", b"\x89PNG"]
     provenance = json.loads((run / "provenance.json").read_text())
-    assert [file["file"] for file in provenance["inputs"][0]["files"]] == ["rna.tsv.gz", "clinical.xlsx"]
+    assert [file["file"] for file in provenance["inputs"][0]["files"]] == ["clinical.xlsx", "rna.tsv.gz"]
 
     assert command("predict", run / "model.json", "cohort", "--out", "scores.tsv")[0] == 0
     assert list(pd.read_csv("scores.tsv", sep="\t").columns[:3]) == ["sample", "score", "coverage"]

@@ -81,7 +81,7 @@ def test_row_numbers_in_front_are_passed_over(tmp_path):
     ("content", "message"),
     [
         (b"", "holds no table"),
-        (b"gene\tA\tB\n", "holds no table"),
+        (b"gene\tA\tB\n", "header but no rows"),
         (
             b"gene\tA\tB\nTP53\t5.5\thigh\nEGFR\t6.5\t7\n",
             r"line 2, column B \(TP53\): 'high' is not a number",

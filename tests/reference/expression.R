@@ -36,5 +36,6 @@ write_json(list(
   voom_weights = voomed$weights[1:20, ], log_cpm = unname(voomed$E[1:20, ]),
   upper_quartile = apply(counts, 2, function(x) quantile(x[x > 0], 0.75)),
   sets = lapply(sets, function(set) set - 1), ssgsea = score(counts), ssgsea_gappy = score(first_gappy)[, 1],
+  normexp = normexp.signal(c(300, log(40), log(2000)), c(0, 250, 400, 9000)),
   p = p, q = p.adjust(p, "BH")
 ), "expression.json", digits = NA, na = "null", auto_unbox = TRUE)

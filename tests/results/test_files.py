@@ -2,7 +2,7 @@ import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oncoweave.results.files import safe_names, table_bytes
+from oncoweave.io.writing import safe_names, table_bytes
 
 
 def test_formulas_stay_text_and_numbers_stay_numbers():

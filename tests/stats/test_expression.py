@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from oncoweave.stats.gsea import gsea
+from oncoweave.stats.infinium import expected_signal
 from oncoweave.stats.limma import LinearFits, fit_linear, moderate
 from oncoweave.stats.multiple_testing import benjamini_hochberg
 from oncoweave.stats.ssgsea import ssgsea
@@ -90,3 +91,7 @@ def test_gsea_equals_fgsea():
     assert [set(weights.gene[edge]) for edge in found.leading_edge] == list(
         expected.leadingEdge.str.split(",").map(set)
     )
+
+
+def test_background_correction_equals_limmas_normexp():
+    assert_close(expected_signal(np.array([0, 250, 400, 9000.0]), 300, 40, 2000), R["normexp"], 1e-8)

@@ -4,12 +4,19 @@ import json as json_module
 import sys
 from dataclasses import replace as with_changes
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter
 
 from oncoweave.cli.flags import Switch, with_options
 from oncoweave.cli.terminal import cohort_lines, say
 from oncoweave.cohort.simulation.options import SimulationOptions
+from oncoweave.errors import OptionError
+from oncoweave.io.fetch.options import FetchOptions, Portal
 from oncoweave.io.options import ImportOptions
+
+if TYPE_CHECKING:
+    from oncoweave.cohort.cohort import Cohort
 
 
 @with_options(ImportOptions)
@@ -30,13 +37,15 @@ def import_cohort(
     clinical: list[Path] | None = None,
     samples: Path | None = None,
     antibody_map: Path | None = None,
+    platform: Path | None = None,
+    quality: bool = True,
     replace: Switch = False,
     **options: Any,
 ) -> None:
-    """Make a cohort from tables: TSV, CSV, gzip or xlsx, in either orientation.
+    """Make a cohort from a download as it came, from your own tables, or from both.
 
     Args:
-        source: An existing cohort, to copy.
+        source: A folder, archive or file from cBioPortal, GDC, Xena, Firehose, LinkedOmics or GEO; IDATs; h5ad or h5mu.
         out: The folder to write the cohort to.
         expression: Genes by samples.
         methylation: Probes or genes by samples.
@@ -50,6 +59,8 @@ def import_cohort(
         clinical: A table of patients or samples. May be repeated.
         samples: A sample sheet: sample, patient, sample_type, and a column for each layer with other names.
         antibody_map: A table with the columns antibody and gene.
+        platform: A GEO platform table, a Xena probe map, or the manifest for IDAT files.
+        quality: Check the cohort, and write quality.html in it.
         replace: Replace a cohort made from other data.
     """
     from oncoweave.cohort.store import STORE
@@ -70,11 +81,73 @@ def import_cohort(
         clinical=clinical or (),
         samples=samples,
         antibody_map=antibody_map,
+        platform=platform,
         **options,
     )
-    cohort = with_changes(cohort, name=options.get("name") or out.resolve().name)
-    cohort.save(out, replace=replace)
-    say(*cohort_lines(cohort.describe()), "", f"Wrote {out}")
+    _store(with_changes(cohort, name=options.get("name") or out.resolve().name), out, quality, replace)
+
+
+def _store(cohort: "Cohort", out: Path, quality: bool, replace: bool) -> None:
+    checks = []
+    if quality:
+        from oncoweave.workflow.importing import QUALITY_PAGE, save_with_quality
+
+        findings = save_with_quality(cohort, out, replace=replace).page.findings
+        checks = [f"{one.question} {one.answer}: {one.detail}" for one in findings if one.verdict == "no"]
+        checks = ["", *(checks or ["The checks found no fault."]), f"See {out / QUALITY_PAGE}"]
+    else:
+        cohort.save(out, replace=replace)
+    say(*cohort_lines(cohort.describe()), *checks, "", f"Wrote {out}")
+
+
+@with_options(FetchOptions)
+def fetch(
+    portal: Portal,
+    study: str | None = None,
+    /,
+    *,
+    out: Path | None = None,
+    show_list: Annotated[bool, Parameter(name="--list", negative=())] = False,
+    replace: Switch = False,
+    **options: Any,
+) -> None:
+    """Download a study from cBioPortal, Xena or GDC, and import it. Run it again to go on after a failure.
+
+    Args:
+        portal: Where from.
+        study: Its id there, such as acc_tcga, ACC or TCGA-ACC.
+        out: The folder to write the cohort to.
+        show_list: List the portal's studies, or a Xena cohort's data sets.
+        replace: Replace a cohort made from other data.
+    """
+    from oncoweave.cohort.store import STORE
+    from oncoweave.io.fetch.portals import download_study, list_studies
+    from oncoweave.io.read import read
+
+    chosen = FetchOptions.parse(options)
+    if show_list:
+        return say(*list_studies(portal, study, chosen), to=sys.stdout)
+    if study is None or out is None:
+        raise OptionError("Give a study's id and --out, or --list.")
+    STORE.check_target(out, None, replace=replace)
+    files = download_study(portal, study, chosen)
+    paths = [value for value in files.values() if isinstance(value, Path)]
+    say(f"The download is kept in {paths[0] if paths[0].is_dir() else paths[0].parent}")
+    return _store(read(**files, name=study), out, True, replace)
+
+
+def export(cohort: Path, /, *, out: Path, replace: Switch = False) -> None:
+    """Write a cohort as plain tables, or as MuData.
+
+    Args:
+        cohort: A folder written by import.
+        out: A folder for TSV tables, or a file that ends in .h5mu.
+        replace: Replace an export of another cohort.
+    """
+    from oncoweave.cohort.store import open_cohort
+    from oncoweave.io.export import export as export_cohort
+
+    say(f"Wrote {export_cohort(open_cohort(cohort), out, replace=replace)}")
 
 
 def describe(cohort: Path, /, *, json: Switch = False) -> None:

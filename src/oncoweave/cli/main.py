@@ -25,9 +25,11 @@ def _app() -> App:
     commands: dict[str, Command] = {
         "demo": analyses.demo,
         "import": cohorts.import_cohort,
+        "fetch": cohorts.fetch,
         "describe": cohorts.describe,
         **{name: analyses.command_for(analysis) for name, analysis in COMMANDS.items()},
         "predict": analyses.predict,
+        "export": cohorts.export,
         "simulate": cohorts.simulate,
     }
     for place, (name, command) in enumerate(commands.items()):

@@ -28,6 +28,8 @@ class Barcode:
 def parse_barcode(text: str) -> Barcode | None:
     """Any length, in either case, with dashes, dots or underscores. None for other ids."""
     canonical = text.upper().replace(".", "-").replace("_", "-")
+    # cBioPortal names some normals by their tumour, with -11 added.
+    canonical = re.sub(r"^(TCGA-..-....)-0\d-11$", r"\1-11", canonical)
     match = _PATTERN.fullmatch(canonical)
     if match is None:
         return None

@@ -87,7 +87,7 @@ def _grade(text: str) -> float:
 
 _READERS: dict[str, tuple[tuple[str, ...], Callable[[str], object]]] = {
     "age": (_AGE, _age),
-    "sex": (("sex", "gender"), lambda text: _SEXES.get(text, text if text.isdigit() else np.nan)),
+    "sex": (("sex", "gender", "sexatbirth"), lambda text: _SEXES.get(text, text if text.isdigit() else np.nan)),
     "stage": (_STAGE, _stage),
     "grade": (_GRADE, _grade),
 }

@@ -30,6 +30,9 @@ class Endpoint:
     columns: tuple[str, ...]
     """The clinical columns that it was read from."""
 
+    unusable: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=["reason", "event"]), repr=False)
+    """The patients whose row could not be used: the `reason`, and their `event` if it is known."""
+
     @property
     def events(self) -> int:
         return int(self.table["event"].sum())

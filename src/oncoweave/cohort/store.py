@@ -1,6 +1,7 @@
 """The cohort store: a zarr group with one feature-chunked array for each layer, and JSON for the rest."""
 
 import json
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -24,8 +25,11 @@ STORE = FolderFormat("cohort", 1, "Choose another --out, or give --replace.")
 _NAMES = ("features", "genes", "samples", "labels")
 
 
-def save_cohort(cohort: Cohort, path: Path, *, replace: bool) -> Path:
+def save_cohort(cohort: Cohort, path: Path, *, replace: bool, beside: Mapping[str, bytes] | None = None) -> Path:
+    """`beside` gives further files to keep in the folder."""
     with STORE.write(path, cohort.checksum, replace=replace) as folder:
+        for name, content in (beside or {}).items():
+            (folder / name).write_bytes(content)
         group = zarr.create_group(folder / "layers")
         for layer in cohort.layers.values():
             _write_values(group, layer)
@@ -40,7 +44,7 @@ def open_cohort(path: Path) -> Cohort:
     if manifest is None:
         raise StoreError(f"{path} is not a cohort store. Make one with `oncoweave import --expression FILE ...`.")
     # zarr would read a missing chunk as gaps.
-    missing = [name for name in manifest["files"] if not (path / name).is_file()]
+    missing = [name for name in manifest["files"] if name.startswith("layers/") and not (path / name).is_file()]
     if missing:
         raise StoreError(f"{path} is damaged: it lacks {some(missing)}. Import it again.")
     try:
@@ -109,6 +113,7 @@ def _metadata(cohort: Cohort) -> dict[str, Any]:
         "endpoints": {
             name: {
                 "table": _table_to_json(endpoint.table),
+                "unusable": _table_to_json(endpoint.unusable),
                 "unit": endpoint.unit,
                 "columns": endpoint.columns,
             }
@@ -135,7 +140,13 @@ def _from_metadata(saved: dict[str, Any], path: Path, checksum: str) -> Cohort:
         samples=_table_from_json(saved["samples"], "sample"),
         clinical=_table_from_json(saved["clinical"], "patient"),
         endpoints={
-            name: Endpoint(name, _table_from_json(end["table"], "patient"), end["unit"], tuple(end["columns"]))
+            name: Endpoint(
+                name,
+                _table_from_json(end["table"], "patient"),
+                end["unit"],
+                tuple(end["columns"]),
+                _table_from_json(end["unusable"], "patient"),
+            )
             for name, end in saved["endpoints"].items()
         },
         account=Account.from_json(saved["account"]),

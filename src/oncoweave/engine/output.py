@@ -38,6 +38,21 @@ def write_file(path: Path, content: bytes) -> None:
             partial.unlink(missing_ok=True)
 
 
+@contextmanager
+def new_file(path: Path) -> Iterator[Path]:
+    """Yield a path for another library to write. It becomes `path`, which must not exist."""
+    partial = _beside(path).with_suffix(path.suffix)
+    with _writing(path):
+        if path.exists():
+            raise OutputError(f"{path} exists. Choose another --out.")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield partial
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+
+
 def read_json(path: Path) -> Any:
     try:
         return json.loads(path.read_bytes())

@@ -40,7 +40,9 @@ def one_row_each(
         if not name:
             unnamed += 1
         elif patient or samples.empty:
-            candidates[patient or owner].append((kind == "normal", key not in measured, KINDS.index(kind), key, row))
+            candidates[patient or owner].append(
+                (kind == "normal", key not in measured, KINDS.index(kind), barcode.text if barcode else key, row)
+            )
         else:
             strangers.add(owner)
     account.count_out("clinical rows", f"of {Path(sheet.name).name} have no id", unnamed)

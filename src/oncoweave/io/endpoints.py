@@ -49,7 +49,6 @@ def read_endpoints(
     """Every endpoint that the tables hold. Where two give one patient's, the first table's stands."""
     named = _named_by_user(tables, options)
     found: dict[str, list[Endpoint]] = {}
-    reasons: dict[str, dict[str, str]] = {}
     for sheet, owners in tables:
         columns = _find(list(sheet.cells.columns))
         if named:
@@ -57,15 +56,13 @@ def read_endpoints(
             columns = {name: other for name, other in columns.items() if other.status != named.status}
             columns |= {options.endpoint: named} if {named.status, *named.time} <= set(sheet.cells) else {}
         for name, source in columns.items():
-            endpoint, faults = _read(name, sheet, owners, source, options)
-            found.setdefault(name, []).append(endpoint)
-            reasons[name] = faults | reasons.get(name, {})
+            found.setdefault(name, []).append(_read(name, sheet, owners, source, options))
     endpoints = {}
     for name in sorted(found, key=lambda name: (name != "OS", name)):
         endpoint = _merge(found[name])
         if len(endpoint.table):
             endpoints[name] = endpoint
-            lacking = pd.Series(reasons[name], dtype=object).reindex(patients.difference(endpoint.table.index))
+            lacking = endpoint.unusable["reason"].astype(object).reindex(patients.difference(endpoint.table.index))
             for reason, group in lacking.groupby(lacking.where(lacking.notna(), "have no clinical row")):
                 account.leave_out(f"{name} patients", str(reason), group.index)
         else:
@@ -103,11 +100,15 @@ def _find(columns: Sequence[str]) -> dict[str, _Columns]:
         times = present(*(stem + ending for ending in _TIME_ENDINGS), f"_{stem}", stem)
         if statuses and times and statuses[0] != times[0]:
             found[name] = _Columns(statuses[0], (times[0],))
+    if "OS" not in found and len(old_xena := present("_event", "_timetoevent")) == 2:
+        found["OS"] = _Columns(old_xena[0], (old_xena[1],))
     vital, death, contact = present(*_VITAL), present(*_DEATH_DAYS), present(*_CONTACT_DAYS)
     times = present(*("os" + ending for ending in _TIME_ENDINGS), *_ANY_TIME)
     times = [column for column in times if plain_name(column) not in ("day", "month", "year")]
     if "OS" not in found and vital and death and contact:
         found["OS"] = _Columns(vital[0], tuple(contact), death[0])
+    elif "OS" not in found and (own := present("osstatus")) and contact:
+        found["OS"] = _Columns(own[0], tuple(contact), next(iter(death), None))
     elif "OS" not in found and vital and times:
         found["OS"] = _Columns(vital[0], (times[0],))
     return found
@@ -121,10 +122,7 @@ def _times(sheet: Sheet, column: str) -> Floats:
     return np.where(np.isfinite(times), times, np.nan)
 
 
-def _read(
-    name: str, sheet: Sheet, owners: "pd.Index[str]", columns: _Columns, options: ImportOptions
-) -> tuple[Endpoint, dict[str, str]]:
-    """The endpoint, and why each patient who is not in it is not."""
+def _read(name: str, sheet: Sheet, owners: "pd.Index[str]", columns: _Columns, options: ImportOptions) -> Endpoint:
     event = read_status(sheet, columns.status, options)
     time = np.fmax.reduce([_times(sheet, column) for column in columns.time])
     contradictory = np.zeros(len(time), dtype=bool)
@@ -138,8 +136,8 @@ def _read(
     )
     table = pd.DataFrame({"time": time, "event": event == 1}, index=owners)[fault == ""]
     used = tuple(filter(None, (columns.event_time, *columns.time, columns.status)))
-    faults = {patient: str(reason) for patient, reason in zip(owners, fault, strict=True) if reason}
-    return Endpoint(name, table, _unit(columns.time[0], table["time"].max(), options), used), faults
+    unusable = pd.DataFrame({"reason": fault, "event": event}, index=owners)[fault != ""]
+    return Endpoint(name, table, _unit(columns.time[0], table["time"].max(), options), used, unusable)
 
 
 def _unit(column: str, longest: float, options: ImportOptions) -> TimeUnit | None:
@@ -157,4 +155,6 @@ def _merge(versions: Sequence[Endpoint]) -> Endpoint:
                 raise InputError(f"Two clinical tables give {first.name}, and one names no unit. Give --time-unit.")
             new = new.assign(time=new["time"] * DAYS[other.unit] / DAYS[first.unit])
         table = pd.concat([table, new]).sort_index() if len(new) else table
-    return Endpoint(first.name, table, first.unit, first.columns)
+    unusable = pd.concat([version.unusable for version in versions])
+    unusable = unusable[~unusable.index.duplicated() & ~unusable.index.isin(table.index)]
+    return Endpoint(first.name, table, first.unit, first.columns, unusable.sort_index())

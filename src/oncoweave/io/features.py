@@ -12,6 +12,7 @@ from oncoweave.cohort.clinical import columns_named, plain_name
 from oncoweave.cohort.layer import TITLES
 from oncoweave.errors import InputError, some
 from oncoweave.io.matrix import RawMatrix
+from oncoweave.io.spreadsheet_dates import is_date, undo_date
 from oncoweave.io.table import Table
 from oncoweave.reference.genes import Gene, Match, resolve_gene, resolve_genes
 from oncoweave.stats.arrays import Ints
@@ -45,7 +46,10 @@ def read_antibody_map(table: Table) -> dict[str, str]:
 
 def names_antibodies(raw: RawMatrix) -> bool:
     """A protein table is by gene only if it says so or is too large for an antibody panel."""
-    says_genes = re.search("gene|symbol|entrez|ensembl", raw.corner, re.IGNORECASE)
+    says_genes = (
+        re.search("gene|symbol|entrez|ensembl|attrib_name", raw.corner, re.IGNORECASE)
+        and "rppa" not in raw.source.lower()
+    )
     return not says_genes and len(raw.features) <= _LARGEST_ANTIBODY_PANEL
 
 
@@ -81,15 +85,28 @@ def name_features(
         return not len(seen), other_choice, genes[row].match, -mean, raw.features[row], values.tobytes()
 
     repeats = []
-    for name, candidates in rows.items():
-        if len(candidates) > 1:
+    for name, candidates in list(rows.items()):
+        if len(candidates) > 1 and is_date(name):
+            # Two genes that became one date.
+            rows |= {
+                name + f" ({place})" * (place > 1): [row] for place, row in enumerate(sorted(candidates, key=merit), 1)
+            }
+        elif len(candidates) > 1:
             candidates.sort(key=merit)
             repeats += [f"{raw.features[row]} as {name}" for row in candidates[1:]]
     if layer != "mutations":
         account.leave_out(what, "repeat a feature that has a surer id or a higher mean", repeats)
     if antibodies is not None:
-        return {name: Feature(antibodies.get(plain_name(name), ""), found) for name, found in rows.items()}
+        return {
+            name: Feature(antibodies.get(plain_name(name)) or _own_gene(name), found) for name, found in rows.items()
+        }
     return {name: Feature(name * (genes[found[0]].match < Match.NONE), found) for name, found in rows.items()}
+
+
+def _own_gene(antibody: str) -> str:
+    """cBioPortal writes the gene before the antibody: PDPK1|PDK1."""
+    gene = resolve_gene(antibody.partition("|")[0])
+    return gene.symbol if "|" in antibody and gene.match < Match.NONE else ""
 
 
 def _identify(raw: RawMatrix, layer: LayerName, antibodies: bool, account: Account) -> list[Gene]:
@@ -98,11 +115,27 @@ def _identify(raw: RawMatrix, layer: LayerName, antibodies: bool, account: Accou
     if layer in ("mirna", "genotypes") or antibodies:
         return [Gene(name, Match.NONE) for name in raw.features]
     pairs = list(zip(raw.features, raw.other_ids, strict=True))
-    resolved = resolve_genes("|".join(filter(None, pair)) for pair in pairs)
+    # Binary tables can list variants: A1BG_p.C93R.
+    own = (re.sub(r"_p\..*", "", name) if layer == "mutations" else undo_date(name) for name in raw.features)
+    ids = [
+        other if raw.rows_are_probes else "|".join(filter(None, (name, other)))
+        for name, other in zip(own, raw.other_ids, strict=True)
+    ]
+    resolved = resolve_genes(ids)
     genes = [
         Gene(name or other, Match.NONE) if gene.match == Match.NONE else gene
         for gene, (name, other) in zip(resolved, pairs, strict=True)
     ]
+    dates = {name: gene for gene, name in zip(genes, raw.features, strict=True) if is_date(name)}
+    if repaired := [f"{name} as {gene.symbol}" for name, gene in dates.items() if gene.match < Match.NONE]:
+        account.note(
+            f"{TITLES[layer]}: {len(repaired)} symbols that a spreadsheet made dates are repaired ({some(repaired)})."
+        )
+    if unclear := [name for name, gene in dates.items() if gene.match == Match.NONE]:
+        account.note(
+            f"{TITLES[layer]}: a spreadsheet made dates of symbols that cannot be told back ({some(unclear, 6)}). "
+            "They are kept as they are; add a column of Entrez ids to repair them."
+        )
     unknown = sorted({gene.symbol for gene in genes if gene.match == Match.NONE} - {""})
     if unknown:
         account.note(

@@ -3,7 +3,7 @@
 import re
 import tempfile
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Self
@@ -19,7 +19,7 @@ from oncoweave.errors import InputError, some
 from oncoweave.io.cells import is_gap, is_number
 from oncoweave.io.table import FrameTable, Table
 from oncoweave.reference.genes import Match, resolve_gene
-from oncoweave.stats.arrays import Floats
+from oncoweave.stats.arrays import Floats, Ints
 from oncoweave.vocabulary import Build, Scale
 
 _GENE_COLUMN = re.compile(
@@ -27,7 +27,7 @@ _GENE_COLUMN = re.compile(
 )
 _NOTE_COLUMN = re.compile(
     r"description|locusid|cytoband|chr(om(osome)?)?|start|end|strand|length|(gene)?(bio)?type|genomiccoordinate|"
-    r"position|transcriptids?|compositeelementref"
+    r"position|transcriptids?|compositeelementref|genetitle"
 )
 _SAMPLE_CORNER = re.compile(r"(patient|case|subject)s?(id)?|sampleid|bcrpatientbarcode")
 _FEATURE = re.compile(r"(cg|ch\.|rs)\d{2}|hsa[-_.]|mimat\d|ensg\d", re.IGNORECASE)
@@ -51,6 +51,8 @@ class RawMatrix:
     scale: Scale | None = None
     """Set where the format states it."""
     build: Build | None = None
+    rows_are_probes: bool = False
+    """True if the features' own ids are an array's, however much they look like Entrez ids."""
 
 
 class ScratchRows:
@@ -90,18 +92,55 @@ def read_matrix(table: Table, *, samples_in: str | None, known_samples: Collecti
     """`known_samples` are the case-folded ids of the clinical files; they help to tell the orientation."""
     first_rows = [cells for _, cells in islice(table.rows(), _NAMES_JUDGED if len(table.header) < 200 else 50)]
     text_columns, numeric_columns = _columns(table, first_rows)
-    ids: list[list[str]] = []
+    raw = read_columns(table, text_columns, numeric_columns)
+    by_row = samples_in == "rows" or (
+        samples_in is None and _samples_are_rows(raw.features, raw.labels, raw.corner, known_samples)
+    )
+    if by_row:
+        return RawMatrix(
+            table.name, "", raw.labels, [""] * len(raw.labels), raw.features, raw.values.T, transposed=True
+        )
+    return raw
+
+
+def read_columns(table: Table, text_columns: Sequence[int], numeric_columns: Sequence[int]) -> RawMatrix:
+    """The rows as features, named by `text_columns`, and the `numeric_columns` as samples."""
+    features: list[str] = []
+    other_ids: list[str] = []
+    batches = table.numbers(text_columns, numeric_columns)
     with ScratchRows(len(numeric_columns)) as scratch:
-        for batch in with_progress(table.numbers(text_columns, numeric_columns), f"Reading {table.name}"):
-            ids += batch.text
+        for batch in with_progress(batches, f"Reading {table.name}") if len(numeric_columns) > 1 else batches:
+            features += [row[0] for row in batch.text]
+            other_ids += ["|".join(cell for cell in row[1:] if not is_gap(cell)) for row in batch.text]
             scratch.add(batch.values)
         values = scratch.array()
-    corner, columns = table.header[text_columns[0]], [table.header[column] for column in numeric_columns]
-    rows = [row[0] for row in ids]
-    if samples_in == "rows" or (samples_in is None and _samples_are_rows(rows, columns, corner, known_samples)):
-        return RawMatrix(table.name, "", columns, [""] * len(columns), rows, values.T, transposed=True)
-    other_ids = ["|".join(cell for cell in row[1:] if not is_gap(cell)) for row in ids]
-    return RawMatrix(table.name, corner, rows, other_ids, columns, values)
+    labels = [table.header[column] for column in numeric_columns]
+    return RawMatrix(table.name, table.header[text_columns[0]], features, other_ids, labels, values)
+
+
+def stack_samples(matrices: Iterable[RawMatrix], source: str) -> RawMatrix:
+    """Files of one sample each, side by side. A feature that a file lacks is a gap."""
+    places: dict[tuple[str, str], int] = {}
+    layouts: list[Ints] = []
+    labels, scales, previous = [], set(), None
+    with ScratchRows(1) as scratch:
+        for raw in matrices:
+            if previous is None or raw.features != previous.features:
+                keys = zip(raw.features, raw.other_ids, strict=True)
+                layout = np.array([places.setdefault(key, len(places)) for key in keys], dtype=np.int64)
+            layouts.append(layout)
+            labels.append(raw.labels[0])
+            scales.add(raw.scale)
+            scratch.add(raw.values[:, :1])
+            previous = raw
+        cells = scratch.array()[:, 0]
+    values, start = scratch_array(len(labels), len(places)), 0
+    for row, own in zip(values, layouts, strict=True):
+        row[own], start = cells[start : start + len(own)], start + len(own)
+    features, other_ids = (list(names) for names in zip(*places, strict=True))
+    return RawMatrix(
+        source, "gene", features, other_ids, labels, values.T, scale=scales.pop() if len(scales) == 1 else None
+    )
 
 
 def refuse_repeats(labels: Sequence[str], source: str) -> None:

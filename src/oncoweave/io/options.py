@@ -23,6 +23,8 @@ class ImportOptions(Options):
     """The scale of the protein values."""
     genome_build: Build | None = None
     """The build of segments or genotypes. By default their positions or the file's name must tell."""
+    profile: tuple[str, ...] = ()
+    """The stable_id of a cBioPortal profile to use for its layer. May be repeated."""
     samples_in: Literal["columns", "rows"] | None = None
     """Where the matrices have their samples. By default each file's names decide."""
     protein_ids: Literal["genes", "antibodies"] | None = None

@@ -12,9 +12,10 @@ from oncoweave.errors import InputError, some
 from oncoweave.io.cells import is_gap
 from oncoweave.io.table import Table
 
-SAMPLE_COLUMNS = ("sample", "sampleid", "samplename", "samplebarcode", "tumorsamplebarcode")
+SAMPLE_COLUMNS = ("sample", "sampleid", "samplename", "samplebarcode", "tumorsamplebarcode", "samplesubmitterid")
 PATIENT_COLUMNS = ("patient", "patientid", "bcrpatientbarcode", "casesubmitterid", "caseid", "case", "subject",
-                   "subjectid", "participant", "participantid", "proteomicsparticipantid", "donorid")  # fmt: skip
+                   "subjectid", "participant", "participantid", "proteomicsparticipantid", "donorid",
+                   "individual")  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -55,14 +56,16 @@ def read_sheet(table: Table) -> Sheet:
 def mentioned_ids(sheets: Iterable[Sheet]) -> set[str]:
     """Whatever could be a sample or patient id: the cells of columns that seldom repeat."""
     columns = (cells for sheet in sheets for _, cells in sheet.cells.items())
-    return {cell.casefold() for cells in columns if 3 * cells.nunique() >= len(cells) for cell in cells}
+    return {cell.casefold() for cells in columns if 3 * cells.nunique() >= len(cells) for cell in cells} - {""}
 
 
 def orient(sheet: Sheet, known: Collection[str]) -> Sheet:
     """One row for each sample or patient, and a distinct name for each column."""
     cells = sheet.cells
     in_rows = max(_known_count(column, known) for _, column in cells.items())
-    if _known_count(cells.columns[1:], known) > max(in_rows, 1 if in_rows else 0):
+    by_corner = plain_name(cells.columns[0]) in ("attribname", "hybridizationref") and not in_rows
+    by_barcodes = 2 * sum(parse_barcode(name) is not None for name in cells.columns) > cells.shape[1]
+    if by_corner or by_barcodes or _known_count(cells.columns[1:], known) > max(in_rows, 1 if in_rows else 0):
         header, body = [cells.columns[0], *cells.iloc[:, 0]], cells.iloc[:, 1:].T.reset_index().to_numpy()
         cells = pd.DataFrame(body, index=[f"patient {name}" for name in body[:, 0]], columns=header, dtype=object)
     cells = cells.loc[:, [bool(name) or column.any() for name, column in (cells != "").items()]]
@@ -79,7 +82,8 @@ def id_column(sheet: Sheet, known: Collection[str]) -> str:
     usual = columns_named(sheet.cells.columns, (*SAMPLE_COLUMNS, *PATIENT_COLUMNS, "id"))
     others = [column for column in sheet.cells.columns if column not in usual]
     if not known:
-        return [*usual, *others][0]
+        barcoded = [column for column in sheet.cells.columns if all(map(parse_barcode, sheet.cells[column][:20]))]
+        return [*(column for column in usual if column in barcoded), *barcoded, *usual, *others][0]
     counts = {column: _known_count(sheet.cells[column], known) for column in usual + others}
     # Numeric ids can be met by chance in an age or a row count, so a usual name wins if it has any.
     best = max([column for column in usual if counts[column]] or counts, key=counts.__getitem__)

@@ -2,11 +2,12 @@
 
 import csv
 import io
+import zipfile
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +15,11 @@ import numpy as np
 import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook
 
+from oncoweave.engine.extras import optional_library
 from oncoweave.errors import InputError
+from oncoweave.io import limits
 from oncoweave.io.cells import NotANumberError, is_gap, is_number, parse_numbers, to_text
-from oncoweave.io.text import open_text, reading
+from oncoweave.io.text import open_text, reading, refuse_impostor
 from oncoweave.stats.arrays import Floats
 
 Source = str | Path | pd.DataFrame
@@ -24,7 +27,9 @@ Row = tuple[int, list[str]]
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _SEPARATORS = ("\t", ";", ",", " ")
+_COMMENT = ("#", "!", "^")
 _HEAD_ROWS = 60
+_HEAD_CHARACTERS = 2**22
 _BATCH_CELLS = 2**21
 _QUICK_GAPS = ["", "NA", "NaN", "nan", "null", "N/A", "#N/A"]
 
@@ -43,14 +48,19 @@ class Table(ABC):
     comments: Sequence[str] = ()
     decimal_comma = False
     row_word = "row"
+    header_row = 0
+
+    def start_after(self, row: int) -> None:
+        """Take the rows up to this one as part of the header."""
+        self.header_row = row
 
     @abstractmethod
     def _raw_rows(self) -> Iterator[Row]:
         """Every row under the header, with its number in the file."""
 
-    def rows(self) -> Iterator[Row]:
-        """The rows that hold anything, trimmed, each as wide as the header."""
-        return self._tidy(self._raw_rows())
+    def rows(self, until: str | None = None) -> Iterator[Row]:
+        """The rows that hold anything, trimmed and as wide as the header, up to one that starts with `until`."""
+        return self._tidy(takewhile(lambda row: row[1][:1] != [until], self._raw_rows()))
 
     def numbers(self, text_columns: Sequence[int], numeric_columns: Sequence[int]) -> Iterator[Numbers]:
         rows = self.rows()
@@ -69,7 +79,7 @@ class Table(ABC):
         width = len(self.header)
         for number, raw in rows:
             cells = [cell.strip() for cell in raw]
-            if not any(cells) or (cells[0].startswith("#") and not any(cells[1:])):
+            if not any(cells) or (cells[0].startswith(_COMMENT) and not any(cells[1:])):
                 continue
             if len(cells) < width or any(cells[width:]):
                 raise InputError(
@@ -95,17 +105,17 @@ class TextTable(Table):
 
     def __init__(self, path: Path) -> None:
         self.path, self.name = path, str(path)
-        with open_text(path) as file:
-            head = list(islice(((n, line) for n, line in enumerate(file, 1) if line.strip()), _HEAD_ROWS))
-        self.comments = [line.strip() for _, line in head if line.startswith("#")]
-        self.separator = _separator([line for _, line in head if not line.startswith("#")])
+        head, self.comments = _head(path)
+        if any(max(map(line.count, _SEPARATORS[:-1])) >= limits.COLUMNS for _, line in head):
+            raise InputError(f"{path} is past the limit of {limits.COLUMNS:,} columns.")
+        self.separator = _separator([line for _, line in head])
         self.decimal_comma = self.separator == ";"
         rows = [(number, next(csv.reader([line], delimiter=self.separator))) for number, line in head]
-        self._header_line, self.header = _find_header(rows, self.name)
+        self.header_row, self.header = _find_header(rows, self.name)
 
     def _raw_rows(self) -> Iterator[Row]:
         with open_text(self.path) as file:
-            yield from self._split(islice(file, self._header_line, None), self._header_line)
+            yield from self._split(islice(file, self.header_row, None), self.header_row)
 
     def _split(self, lines: Iterable[str], before: int) -> Iterator[Row]:
         spaced = self.separator != " "
@@ -120,7 +130,7 @@ class TextTable(Table):
 
     def numbers(self, text_columns: Sequence[int], numeric_columns: Sequence[int]) -> Iterator[Numbers]:
         with open_text(self.path) as file:
-            lines, before = islice(file, self._header_line, None), self._header_line
+            lines, before = islice(file, self.header_row, None), self.header_row
             while batch := list(islice(lines, self._batch_rows)):
                 yield self._parse_plain(batch, text_columns, numeric_columns) or self._parse(
                     list(self._tidy(self._split(batch, before))), text_columns, numeric_columns
@@ -130,7 +140,7 @@ class TextTable(Table):
     def _parse_plain(self, lines: list[str], text: Sequence[int], numeric: Sequence[int]) -> Numbers | None:
         """pandas's quick parser, for rows with nothing unusual in them."""
         widths = {line.count(self.separator) + 1 for line in lines}
-        if widths != {len(self.header)} or any(line[0] in (self.separator, "#") for line in lines):
+        if widths != {len(self.header)} or any(line[0] in (self.separator, *_COMMENT) for line in lines):
             return None
         gaps: dict[Any, list[str]] = dict.fromkeys(numeric, _QUICK_GAPS)
         try:
@@ -154,6 +164,21 @@ class TextTable(Table):
         return Numbers(labels, values.to_numpy(dtype=np.float64))
 
 
+def _head(path: Path) -> tuple[list[tuple[int, str]], list[str]]:
+    """The first lines that hold anything, with their numbers, and the comments among them."""
+    head, comments, size = [], [], 0
+    with open_text(path) as file:
+        for number, line in enumerate(islice(file, 10_000), 1):
+            size += len(line)
+            if line.startswith(_COMMENT):
+                comments += [line.strip()] if size < 10 * _HEAD_CHARACTERS else []
+            elif line.strip():
+                head.append((number, line))
+            if len(head) >= (_HEAD_ROWS if size < _HEAD_CHARACTERS else 3):
+                break
+    return head, comments
+
+
 class SheetTable(Table):
     """The first sheet of a workbook that holds anything."""
 
@@ -161,21 +186,32 @@ class SheetTable(Table):
         self.name = str(path)
         try:
             with reading(path), path.open("rb") as file:
+                _check_workbook(path)
                 book = CalamineWorkbook.from_filelike(file)
                 sheets = (
                     book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
                     for name in book.sheet_names
                 )
                 cells = next((sheet for sheet in sheets if sheet), [])
-        except CalamineError as error:
+        except (CalamineError, zipfile.BadZipFile) as error:
             raise InputError(f"{path} is not a readable workbook ({error}). Save it again as xlsx.") from error
         text = [[to_text(cell) for cell in row] for row in cells]
         margin = min((next(n for n, cell in enumerate(row) if cell) for row in text if any(row)), default=0)
         self._rows = [(number, row[margin:]) for number, row in enumerate(text, 1)]
-        self._header_row, self.header = _find_header(self._rows[:_HEAD_ROWS], self.name)
+        self.header_row, self.header = _find_header(self._rows[:_HEAD_ROWS], self.name)
 
     def _raw_rows(self) -> Iterator[Row]:
-        return iter(self._rows[self._header_row :])
+        return iter(self._rows[self.header_row :])
+
+
+def _check_workbook(path: Path) -> None:
+    refuse_impostor(path)
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as book:
+            if sum(member.file_size for member in book.infolist()) > limits.WORKBOOK_BYTES:
+                raise InputError(
+                    f"{path} is past the limit of {limits.WORKBOOK_BYTES // 10**9} GB unpacked. Save it as TSV."
+                )
 
 
 class FrameTable(Table):
@@ -212,7 +248,19 @@ def open_table(source: Source, role: str) -> Table:
     if not isinstance(source, str | Path):
         raise InputError(f"Give the {role} data as a path or a DataFrame, not as {type(source).__name__}.")
     path = Path(source).expanduser()
+    if path.suffix.lower() in (".parquet", ".pq"):
+        return FrameTable(_read_parquet(path), str(path))
     return SheetTable(path) if path.suffix.lower() in _WORKBOOKS else TextTable(path)
+
+
+def _read_parquet(path: Path) -> pd.DataFrame:
+    arrow = optional_library("pyarrow", "exchange", "Reading Parquet")
+    with reading(path):
+        refuse_impostor(path)
+        try:
+            return pd.read_parquet(path)
+        except arrow.ArrowException as error:
+            raise InputError(f"{path} is cut short or is not Parquet. Download it again.") from error
 
 
 def _separator(lines: list[str]) -> str:
@@ -230,10 +278,12 @@ def _separator(lines: list[str]) -> str:
 def _find_header(rows: list[Row], name: str) -> Row:
     """Pass over comments, titles and empty rows, to the first row that is about as full as the table."""
     tidy = [(number, [cell.strip() for cell in cells]) for number, cells in rows]
-    tidy = [(number, cells) for number, cells in tidy if any(cells) and not cells[0].startswith("#")]
+    tidy = [(number, cells) for number, cells in tidy if any(cells) and not cells[0].startswith(_COMMENT)]
     used = [max(n for n, cell in enumerate(cells, 1) if cell) for _, cells in tidy]
-    if len(tidy) < 2 or max(used) < 2:
+    if not tidy or max(used) < 2:
         raise InputError(f"{name} holds no table: it needs a header and rows, in two or more columns.")
+    if len(tidy) == 1:
+        return tidy[0]
     width = Counter(reversed([len(cells) for _, cells in tidy[1:]])).most_common(1)[0][0]
     for position, (number, cells) in enumerate(tidy[:-1]):
         below = tidy[position + 1][1]

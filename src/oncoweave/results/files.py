@@ -1,30 +1,11 @@
-"""Tables, JSON and names as they are written to disk."""
+"""JSON as it is written to disk."""
 
 import json
 import math
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import pandas as pd
-
-_FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
-
-
-def _as_text(cell: Any) -> Any:
-    """A spreadsheet would run a cell that starts like a formula; the apostrophe keeps it text."""
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_START) and len(cell) > 1 else cell
-
-
-def table_bytes(table: pd.DataFrame, separator: str = "\t") -> bytes:
-    safe = table.copy()
-    for name in table.select_dtypes(exclude=["number", "bool"]):
-        safe[name] = table[name].astype(object).map(_as_text)
-    text = safe.rename(columns=_as_text).to_csv(
-        sep=separator, index=False, na_rep="NA", float_format="%.10g", lineterminator="\n"
-    )
-    return text.encode()
 
 
 def plain(value: Any) -> Any:
@@ -39,16 +20,3 @@ def plain(value: Any) -> Any:
 
 def json_bytes(value: Any) -> bytes:
     return (json.dumps(plain(value), indent=1, ensure_ascii=False) + "\n").encode()
-
-
-def safe_names(names: Iterable[str]) -> dict[str, str]:
-    """A file name for each of a user's names, distinct even where the file system ignores case."""
-    chosen: dict[str, str] = {}
-    for name in sorted(names):
-        safe = stem = re.sub(r"[^\w.-]+", "_", name).strip("._-")[:60] or "unnamed"
-        copies = 1
-        while safe.casefold() in map(str.casefold, chosen.values()):
-            copies += 1
-            safe = f"{stem}-{copies}"
-        chosen[name] = safe
-    return chosen

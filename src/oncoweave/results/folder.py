@@ -13,9 +13,10 @@ from oncoweave.charts.export import export
 from oncoweave.engine.output import FolderFormat, read_json, write_file
 from oncoweave.engine.progress import with_progress
 from oncoweave.errors import OptionError, OutputError, StoreError, some
+from oncoweave.io.writing import safe_names, table_bytes
 from oncoweave.report.html import SIGNATURE, Chapter, render_report
 from oncoweave.report.page import Page
-from oncoweave.results.files import json_bytes, safe_names, table_bytes
+from oncoweave.results.files import json_bytes
 from oncoweave.results.model import Model
 from oncoweave.results.provenance import Provenance
 from oncoweave.vocabulary import FigureFormat

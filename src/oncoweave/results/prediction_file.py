@@ -6,7 +6,8 @@ from pathlib import Path
 from oncoweave.engine.output import read_json, write_file
 from oncoweave.errors import OutputError, StoreError
 from oncoweave.io.text import file_checksum
-from oncoweave.results.files import json_bytes, table_bytes
+from oncoweave.io.writing import table_bytes
+from oncoweave.results.files import json_bytes
 from oncoweave.results.model import Prediction
 from oncoweave.results.provenance import Provenance
 

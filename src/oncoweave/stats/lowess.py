@@ -1,5 +1,7 @@
 """Cleveland's (1979) robust locally weighted regression."""
 
+from bisect import bisect_right
+
 import numpy as np
 
 from oncoweave.stats.arrays import Floats
@@ -29,18 +31,18 @@ def lowess(x: Floats, y: Floats, *, span: float, passes: int = 3) -> tuple[Float
 
 
 def _knots(x: Floats) -> Floats:
-    distinct = np.unique(x)
-    reach = np.searchsorted(distinct, distinct + 0.01 * (x[-1] - x[0]), side="right") - 1
-    chosen = [0]
-    while chosen[-1] < len(distinct) - 1:
-        chosen.append(max(chosen[-1] + 1, int(reach[chosen[-1]])))
-    return np.fromiter((distinct[place] for place in chosen), dtype=np.float64)
+    distinct: list[float] = np.unique(x).tolist()
+    knots = distinct[:1]
+    while knots[-1] < distinct[-1]:
+        furthest = bisect_right(distinct, knots[-1] + 0.01 * (x[-1] - x[0])) - 1
+        knots.append(distinct[max(furthest, bisect_right(distinct, knots[-1]))])
+    return np.array(knots)
 
 
 def _taper(distance: Floats, limit: float, power: int) -> Floats:
     """Bisquare (power 2) or tricube (3) weights, rounded to 1 and 0 within a thousandth of the ends."""
     if limit == 0:
-        return (distance == 0).astype(np.float64)
+        return np.where(distance == 0, 1.0, 0.0)
     ratio = distance / limit
     inner = 1 - ratio * ratio * (ratio if power == 3 else 1)
     weight = inner * inner * (inner if power == 3 else 1)

@@ -1,0 +1,12 @@
+"""The options of `quality`."""
+
+from pathlib import Path
+
+from oncoweave.engine.options import AnalysisOptions
+
+
+class QualityOptions(AnalysisOptions):
+    batch: str | None = None
+    """The sample or clinical column of batches. By default one named batch or plate, else the barcode's plate."""
+    probe_annotation: Path | None = None
+    """A manifest or probe-to-gene map, in place of the pinned annotation."""

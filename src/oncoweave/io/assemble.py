@@ -1,0 +1,158 @@
+"""Reading a plan's files, and joining them into one cohort."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from oncoweave.cohort.account import Account
+from oncoweave.cohort.cohort import Cohort
+from oncoweave.cohort.layer import TITLES, Layer
+from oncoweave.errors import InputError, some
+from oncoweave.io.clinical import join_clinical, one_row_each, sample_columns
+from oncoweave.io.context import Context, Plan
+from oncoweave.io.endpoints import read_endpoints
+from oncoweave.io.features import names_antibodies, read_antibody_map
+from oncoweave.io.formats.geo import is_series, series_clinical
+from oncoweave.io.formats.portal_clinical import tidy_portal_tables
+from oncoweave.io.gct import is_gct, read_gct
+from oncoweave.io.layers import build_layer, measured_columns
+from oncoweave.io.matrix import RawMatrix, refuse_repeats
+from oncoweave.io.options import ImportOptions
+from oncoweave.io.sample_ids import FileColumns, Links, SampleBook, require_columns
+from oncoweave.io.sheet import Sheet, id_column, layer_columns, mentioned_ids, orient, patient_key, read_sheet
+from oncoweave.io.sources.detect import load_layer
+from oncoweave.vocabulary import LayerName
+
+
+@dataclass(frozen=True)
+class _File:
+    layer: LayerName
+    raw: RawMatrix
+    columns: FileColumns
+
+
+def assemble(plan: Plan, antibody_map: Any, context: Context) -> Cohort:
+    options, account = context.options, context.account
+    sheets = tidy_portal_tables([_clinical_sheet(source, context) for source in plan.clinical], account)
+    sample_sheet = None if plan.samples is None else read_sheet(context.table(plan.samples, "samples"))
+    antibodies = None if antibody_map is None else read_antibody_map(context.table(antibody_map, "antibody map"))
+    context.known_samples |= mentioned_ids([*sheets, *filter(None, [sample_sheet])])
+    files = [_read_file(layer, source, False, context) for layer, source in plan.layers.items()]
+    files += [_read_file(layer, source, True, context) for layer, source in plan.normals.items()]
+
+    links, keyed, about_samples = _link(files, sample_sheet, sheets, options, account)
+    book = SampleBook([file.columns for file in files], links)
+    layers = {
+        name: _layer(name, [file for file in files if file.layer == name], book, antibodies, options, account)
+        for name in TITLES
+        if any(file.layer == name for file in files)
+    }
+    table = book.table({sample for layer in layers.values() for sample in layer.samples})
+    tables = [one_row_each(sheet, ids, table, links, account) for sheet, ids in keyed]
+    described = {patient for _, owners in tables for patient in owners}
+    _refuse_islands(layers, table, described)
+    patients = pd.Index(sorted(described | set(table["patient"])), name="patient")
+    endpoints = read_endpoints(tables, patients, options, account)
+    joined = join_clinical(tables, patients, account)
+    by_sample = sample_columns([*about_samples, *keyed], table)
+    return Cohort("cohort", layers, table, joined, endpoints, account, sample_data=by_sample)
+
+
+def _clinical_sheet(source: Any, context: Context) -> Sheet:
+    path = Path(source).expanduser() if isinstance(source, str | Path) else None
+    if path and is_series(path):
+        source = series_clinical(context.use(path))
+    elif path and is_gct(path):
+        source = read_gct(context.use(path)).column_data.rename_axis("sample")
+    return read_sheet(context.table(source, "clinical"))
+
+
+def _read_file(layer: LayerName, source: Any, normals: bool, context: Context) -> _File:
+    raw, account = load_layer(layer, source, context, normals=normals), context.account
+    if raw.transposed:
+        account.note(f"{TITLES[layer]}: the file has its samples in rows.")
+    refuse_repeats(raw.labels, raw.source)
+    labels = dict(enumerate(raw.labels))
+    measured = measured_columns(raw)
+    if any(measured[position] and not label for position, label in labels.items()):
+        raise InputError(f"{raw.source} has measurements under no sample id. Name that sample, or remove it.")
+    empty = [label for position, label in labels.items() if label and not measured[position]]
+    account.leave_out(f"{TITLES[layer]} samples", "have no values", empty)
+    if not measured.any():
+        raise InputError(f"{raw.source} holds no values.")
+    kept = {position: label for position, label in labels.items() if measured[position]}
+    return _File(layer, raw, FileColumns(layer, raw.source, kept, normals))
+
+
+def _link(
+    files: Sequence[_File],
+    sample_sheet: Sheet | None,
+    sheets: Sequence[Sheet],
+    options: ImportOptions,
+    account: Account,
+) -> tuple[Links, list[tuple[Sheet, str]], list[tuple[Sheet, str]]]:
+    """What the tables say of the samples, then the clinical tables and the sample sheet, each with its ids."""
+    links = Links()
+    known = {patient_key(label) for file in files for label in file.columns.labels.values()}
+    oriented = []
+    if sample_sheet:
+        sheet = orient(sample_sheet, known)
+        id_column(sheet, known)
+        names = layer_columns(sheet, TITLES)
+        ids = id_column(sheet, () if names else known)
+        oriented.append((sheet, ids))
+        links.learn(sheet, ids, options, account)
+        links.learn_names(sheet, ids, names)
+        known |= {patient_key(sample) for sample in links.sample.values()}
+    # A table of patients can be placed only after the table that links samples to them.
+    keyed: dict[int, tuple[Sheet, str]] = {}
+    for last_chance in (False, True):
+        for number in (number for number in range(len(sheets)) if number not in keyed):
+            known |= {patient_key(patient) for key, patient in links.patient.items() if key in known}
+            sheet = orient(sheets[number], known)
+            try:
+                keyed[number] = sheet, id_column(sheet, known)
+            except InputError:
+                if last_chance:
+                    raise
+            else:
+                links.learn(*keyed[number], options, account)
+    require_columns([sheet for sheet, _ in (*oriented, *keyed.values())], options)
+    return links, [keyed[number] for number in sorted(keyed)], oriented
+
+
+def _layer(
+    name: LayerName,
+    files: Sequence[_File],
+    book: SampleBook,
+    antibody_map: Mapping[str, str] | None,
+    options: ImportOptions,
+    account: Account,
+) -> Layer:
+    columns = [book.columns(file.columns, account) for file in files]
+    twice = {column.sample for column in columns[0]} & {column.sample for other in columns[1:] for column in other}
+    if twice:
+        raise InputError(f"{files[0].raw.source} and {files[1].raw.source} both have {some(sorted(twice))}. Keep one.")
+    antibodies = None
+    if name == "protein" and options.protein_ids != "genes":
+        if options.protein_ids or antibody_map is not None or names_antibodies(files[0].raw):
+            antibodies = antibody_map or {}
+        if antibodies == {}:
+            account.note("protein: names are taken as antibodies, not genes (see --antibody-map, --protein-ids).")
+    parts = [(file.raw, found) for file, found in zip(files, columns, strict=True)]
+    return build_layer(name, parts, getattr(options, f"{name}_scale", None), antibodies, account)
+
+
+def _refuse_islands(layers: Mapping[LayerName, Layer], samples: pd.DataFrame, described: set[str]) -> None:
+    patients = {name: set(samples.loc[layer.samples, "patient"]) for name, layer in layers.items()}
+    for name in reversed(patients):
+        others = described.union(*(theirs for other, theirs in patients.items() if other != name))
+        if others and not others & patients[name]:
+            raise InputError(
+                f"The {TITLES[name]} layer shares no samples with the rest: it has {some(layers[name].labels[:3])}, "
+                f"and they have {some(sorted(others)[:3])}. Link the ids in a sample sheet (--samples), or give "
+                "--samples-in if those are not samples."
+            )

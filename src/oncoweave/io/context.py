@@ -1,0 +1,47 @@
+"""What the readers of one import share."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from oncoweave.cohort.account import Account
+from oncoweave.io.matrix import RawMatrix
+from oncoweave.io.options import ImportOptions
+from oncoweave.io.table import Table, open_table
+from oncoweave.vocabulary import LayerName
+
+
+@dataclass
+class Context:
+    options: ImportOptions
+    scratch: Path
+    """Where archives are unpacked. It is gone once the cohort is made."""
+    account: Account = field(default_factory=Account)
+    platform: Path | None = None
+    """A table that gives each probe's gene, or each bead's probe."""
+    known_samples: set[str] = field(default_factory=set)
+    files: dict[Path, None] = field(default_factory=dict)
+    """The user's files that were read, in order."""
+    unpacked: dict[Path, Path] = field(default_factory=dict)
+
+    def use(self, path: Path) -> Path:
+        if not path.is_relative_to(self.scratch):
+            self.files[path] = None
+        return path
+
+    def table(self, source: Any, role: str) -> Table:
+        return open_table(self.use(Path(source).expanduser()) if isinstance(source, str | Path) else source, role)
+
+
+Loader = Callable[[Context], RawMatrix]
+
+
+@dataclass
+class Plan:
+    """A download's files by role. Each is a path, a DataFrame, a `Sheet`, or a `Loader` not yet called."""
+
+    layers: dict[LayerName, Any] = field(default_factory=dict)
+    normals: dict[LayerName, Any] = field(default_factory=dict)
+    clinical: list[Any] = field(default_factory=list)
+    samples: Any = None

@@ -1,0 +1,1 @@
+"""Downloading from portals. Besides the pinned files, nothing else uses the network."""

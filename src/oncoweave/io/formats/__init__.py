@@ -1,0 +1,1 @@
+"""Single files that are not a plain matrix or a plain clinical table."""

@@ -1,0 +1,126 @@
+"""Portals' clinical tables, reduced to what a plain one would hold."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import pandas as pd
+
+from oncoweave.cohort.account import Account
+from oncoweave.cohort.clinical import columns_named, plain_name
+from oncoweave.errors import InputError
+from oncoweave.io.cells import is_gap
+from oncoweave.io.sheet import Sheet
+
+_GDC_NODE = re.compile(r"^(project|cases|demographic|diagnoses|follow_ups)\.")
+_XENA_NODE = re.compile(r"\.(project|demographic|diagnoses|samples|exposures)$")
+_CONTACT = ("daystolastfollowup", "lastcontactdaysto", "daystofollowup")
+_DEATH = ("daystodeath", "deathdaysto")
+
+
+def tidy_portal_tables(sheets: Sequence[Sheet], account: Account) -> list[Sheet]:
+    """Follow-up tables are folded into their patients' table; later deaths are often only there."""
+    sheets = [_without_extra_headers(sheet) for sheet in sheets]
+    visits = [sheet for sheet in sheets if _is_follow_up(sheet)]
+    tidied = []
+    for sheet in (sheet for sheet in sheets if not _is_follow_up(sheet)):
+        is_gdc = bool(columns_named(sheet.cells.columns, ("casessubmitterid", "casesubmitterid")))
+        one = _gdc_patients(sheet, account) if is_gdc else _without_node_suffixes(sheet)
+        if visits and (is_gdc or "bcr_patient_uuid" in one.cells):
+            one, visits = _with_follow_ups(one, visits, account), []
+        _note_redactions(one, account)
+        tidied.append(one)
+    if visits:
+        raise InputError(f"{visits[0].name} holds follow-up visits. Give their patients' clinical table with it.")
+    return tidied
+
+
+def _is_follow_up(sheet: Sheet) -> bool:
+    visits = columns_named(sheet.cells.columns, ("followupsdaystofollowup", "daystofollowup", "bcrfollowupbarcode"))
+    return bool(visits) and not any(re.search("(?i)gender|sex|^sample", name) for name in sheet.cells.columns)
+
+
+def _without_extra_headers(sheet: Sheet) -> Sheet:
+    cells = sheet.cells
+    first = cells.iloc[:2, 0].tolist()
+    if any(cell.startswith("CDE_ID") for cell in first):
+        # Biotab: a second row of names, which tells repeated ones apart, then a row of codes.
+        skipped = next(row for row, cell in enumerate(first, 1) if cell.startswith("CDE_ID"))
+        names = cells.columns.where(~cells.columns.duplicated(), cells.columns + " (" + cells.iloc[0].to_numpy() + ")")
+        return replace(sheet, cells=cells.set_axis(names, axis=1).iloc[skipped:])
+    return (
+        replace(sheet, cells=cells.iloc[1:]) if plain_name(first[0]) in ("datatype", "compositeelementref") else sheet
+    )
+
+
+def _without_node_suffixes(sheet: Sheet) -> Sheet:
+    short = [_XENA_NODE.sub("", name) for name in sheet.cells.columns]
+    names = [new if short.count(new) == 1 else old for old, new in zip(sheet.cells.columns, short, strict=True)]
+    return replace(sheet, cells=sheet.cells.set_axis(names, axis=1))
+
+
+def _known(cells: pd.DataFrame) -> pd.DataFrame:
+    gaps = [cell for cell in pd.unique(cells.to_numpy().ravel()) if is_gap(cell)]
+    return cells.mask(cells.isin(gaps))
+
+
+def _latest(cells: pd.DataFrame, names: Sequence[str], patients: "pd.Series[str]") -> "pd.Series[float]":
+    columns = [column for column in cells.columns if plain_name(_GDC_NODE.sub("", column)) in names]
+    times = cells[columns].apply(pd.to_numeric, errors="coerce").astype(float)
+    latest: pd.Series[float] = times.max(axis=1).groupby(patients.to_numpy()).max()
+    return latest
+
+
+def _as_cells(times: "pd.Series[float]") -> list[str]:
+    return ["" if pd.isna(time) else f"{time:.10g}" for time in times]
+
+
+def _gdc_patients(sheet: Sheet, account: Account) -> Sheet:
+    """GDC has a row for each diagnosis and treatment. Those of the primary disease describe the patient."""
+    cells = _known(sheet.cells)
+    ids = cells[columns_named(cells.columns, ("casessubmitterid", "casesubmitterid"))[0]]
+    for flag in (column for column in cells.columns if column.endswith("diagnosis_is_primary_disease")):
+        primary = cells[flag].astype(str).str.casefold() == "true"
+        kept = primary | ~primary.groupby(ids).transform("any") & cells[flag].isna()
+        account.count_out("clinical rows", "are of a recurrence or another cancer", (~kept).sum())
+        # A patient with no row of the primary disease keeps what is not about a diagnosis.
+        about_diagnosis = [column for column in cells.columns if column.startswith("diagnoses.")]
+        cells.loc[~kept, about_diagnosis] = None
+    cells = cells[[name for name in cells.columns if not re.search(r"^treatment|submitter_id$|datetime$|state$", name)]]
+    groups = cells.groupby(ids.to_numpy())
+    table = groups.first().where(groups.nunique() == 1).dropna(axis=1, how="all")
+    table = table.drop(columns=columns_named(table.columns, ("caseid", "casescaseid")))
+    table.columns = pd.Index([_GDC_NODE.sub("", name) for name in table.columns])
+    table = table.loc[:, ~table.columns.duplicated()].astype(object)
+    table = table.where(table.notna(), "").assign(
+        days_to_last_follow_up=_as_cells(_latest(cells, _CONTACT, ids).reindex(table.index)),
+        days_to_death=_as_cells(_latest(cells, _DEATH, ids).reindex(table.index)),
+    )
+    places = [f"patient {patient}" for patient in table.index]
+    return replace(sheet, cells=table.reset_index(names="patient").set_axis(places))
+
+
+def _with_follow_ups(sheet: Sheet, visits: Sequence[Sheet], account: Account) -> Sheet:
+    id_names = ("patient", "casessubmitterid", "casesubmitterid", "bcrpatientbarcode")
+    parts = [
+        _known(one.cells).rename(columns={columns_named(one.cells.columns, id_names)[0]: "patient"})
+        for one in (sheet, *visits)
+    ]
+    wanted = re.compile("^patient$|vital_status$|days")
+    every = pd.concat(
+        [part[[name for name in part.columns if wanted.search(name)]] for part in parts], ignore_index=True
+    )
+    patients, cells = parts[0]["patient"], sheet.cells.copy()
+    for names in (_CONTACT, _DEATH):
+        for column in columns_named(cells.columns, names):
+            cells[column] = _as_cells(_latest(every, names, every["patient"]).reindex(patients))
+    if "vital_status" in cells:
+        dead = every["patient"][every["vital_status"].astype(str).str.casefold() == "dead"]
+        cells["vital_status"] = cells["vital_status"].mask(patients.isin(dead), "Dead")
+    account.note("Survival times include the latest follow-up visit.")
+    return replace(sheet, cells=cells)
+
+
+def _note_redactions(sheet: Sheet, account: Account) -> None:
+    if "Redaction" in sheet.cells and (sheet.cells["Redaction"] == "Redacted").any():
+        account.note("TCGA-CDR marks some patients as redacted, in the column Redaction. They are kept.")

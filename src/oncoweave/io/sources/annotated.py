@@ -1,0 +1,87 @@
+"""AnnData and MuData, in memory or as h5ad and h5mu."""
+
+import warnings
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from oncoweave.cohort.clinical import plain_name
+from oncoweave.cohort.layer import TITLES
+from oncoweave.cohort.scales import SCALES
+from oncoweave.engine.extras import optional_library
+from oncoweave.engine.runner import block_rows
+from oncoweave.errors import InputError, some
+from oncoweave.io.context import Context, Plan
+from oncoweave.io.matrix import RawMatrix, ScratchRows
+from oncoweave.io.text import reading, refuse_impostor
+from oncoweave.vocabulary import LayerName
+
+_MODALITIES: dict[str, LayerName] = {plain_name(name): name for name in TITLES} | {
+    "rna": "expression", "mrna": "expression", "gex": "expression", "meth": "methylation", "cna": "copy_number",
+    "cnv": "copy_number", "mutation": "mutations", "mut": "mutations", "prot": "protein", "rppa": "protein",
+}  # fmt: skip
+
+
+def is_annotated(source: Any) -> bool:
+    return hasattr(source, "obs_names") and hasattr(source, "var_names")
+
+
+def is_annotated_file(path: Path) -> bool:
+    return path.suffix.lower() in (".h5ad", ".h5mu")
+
+
+def quiet_mudata() -> warnings.catch_warnings[None]:
+    """mudata 0.3 warns, on every call, of a change to come that does not matter here."""
+    return warnings.catch_warnings(action="ignore", category=FutureWarning)
+
+
+def open_annotated(path: Path) -> Any:
+    single = path.suffix.lower() == ".h5ad"
+    library = optional_library("anndata" if single else "mudata", "exchange", f"Reading {path.suffix}")
+    with reading(path):
+        refuse_impostor(path)
+    try:
+        with quiet_mudata():
+            return library.read_h5ad(path) if single else library.read_h5mu(path)
+    except Exception as error:  # h5py and anndata raise many kinds for one cause.
+        raise InputError(f"{path} is cut short or is not {path.suffix[1:]} ({error}).") from error
+
+
+def plan(data: Any, only: LayerName | None) -> Plan:
+    if hasattr(data, "mod"):
+        if unknown := [name for name in data.mod if plain_name(name) not in _MODALITIES]:
+            raise InputError(f"The modality {some(unknown)} is not a layer. Name each one of: {', '.join(TITLES)}.")
+        parts = {_MODALITIES[plain_name(name)]: part for name, part in data.mod.items()}
+    else:
+        parts = {only or "expression": data}
+    found = Plan({layer: partial(_load, layer, part) for layer, part in parts.items()})
+    # MuData repeats each modality's columns in its own table, under a prefix.
+    own = data.obs[[column for column in data.obs if ":" not in column]]
+    tables: list[pd.DataFrame] = [own, *(part.obs for part in parts.values() if part is not data)]
+    found.clinical = [
+        table.astype(object).rename_axis("sample" * ("sample" not in table) or "obs")
+        for table in tables
+        if table.shape[1]
+    ]
+    return found
+
+
+def _load(layer: LayerName, data: Any, _: Context) -> RawMatrix:
+    if data.X is None:
+        raise InputError(f"The {TITLES[layer]} data have no X. Put the values there.")
+    with ScratchRows(data.n_vars) as rows:
+        for start in range(0, data.n_obs, step := block_rows(data.n_vars)):
+            block = data.X[start : start + step]
+            rows.add(block.toarray() if hasattr(block, "toarray") else block)
+        values = rows.array()
+    features, labels = ([str(name) for name in names] for names in (data.var_names, data.obs_names))
+    raw = RawMatrix(
+        f"The {TITLES[layer]} AnnData", str(data.var_names.name), features, [""] * len(features), labels, values.T
+    )
+    scale = data.uns.get("scale")
+    return replace(
+        raw, scale=scale if isinstance(scale, str) and scale in SCALES[layer] else None, build=data.uns.get("build")
+    )

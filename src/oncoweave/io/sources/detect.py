@@ -1,0 +1,60 @@
+"""Telling whose download a source is, and loading one layer or the clinical data from any source."""
+
+from pathlib import Path
+from typing import Any
+
+from oncoweave.cohort.layer import TITLES
+from oncoweave.errors import InputError
+from oncoweave.io.context import Context, Plan
+from oncoweave.io.formats.matrices import load_matrix
+from oncoweave.io.matrix import RawMatrix
+from oncoweave.io.sources import annotated, cbioportal, gdc, idat, loose
+from oncoweave.io.sources.archives import files_under, is_archive
+from oncoweave.vocabulary import LayerName
+
+
+def is_bundle(source: Any) -> bool:
+    """Whether it can hold several layers."""
+    if isinstance(source, str | Path):
+        path = Path(source).expanduser()
+        return path.is_dir() or is_archive(path) or annotated.is_annotated_file(path)
+    return annotated.is_annotated(source)
+
+
+def plan_source(source: Any, context: Context, only: LayerName | None = None) -> Plan:
+    """`only` is the layer that the user gave it as, if any."""
+    if annotated.is_annotated(source):
+        return annotated.plan(source, only)
+    if not isinstance(source, str | Path):
+        raise InputError(f"Say which layer that {type(source).__name__} is, as in read(expression=...).")
+    path = Path(source).expanduser()
+    if not path.exists():
+        raise InputError(f"There is no file or folder {path}. Check the path.")
+    if annotated.is_annotated_file(path):
+        return annotated.plan(annotated.open_annotated(context.use(path)), only)
+    files = files_under(path, context)
+    for portal in (cbioportal, gdc, idat):
+        if portal.recognises(files):
+            plan: Plan = portal.plan(files, context)
+            return plan
+    return loose.plan(path, files, context, only)
+
+
+def load_layer(layer: LayerName, source: Any, context: Context, *, normals: bool = False) -> RawMatrix:
+    if is_bundle(source):
+        plan = plan_source(source, context, layer)
+        found = (plan.layers | plan.normals if normals else plan.layers).get(layer)
+        if found is None:
+            raise InputError(f"{source if isinstance(source, str | Path) else 'That'} holds no {TITLES[layer]}.")
+        source = found
+    raw: RawMatrix = source(context) if callable(source) else load_matrix(layer, source, context)
+    return raw
+
+
+def clinical_sources(source: Any, context: Context) -> list[Any]:
+    if not is_bundle(source):
+        return [source]
+    found = plan_source(source, context).clinical
+    if not found:
+        raise InputError(f"{source} holds no clinical table.")
+    return found

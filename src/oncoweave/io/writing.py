@@ -1,0 +1,44 @@
+"""Tables and names as they are written to disk."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+_FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
+
+
+def _as_text(cell: Any) -> Any:
+    """A spreadsheet would run a cell that starts like a formula; the apostrophe keeps it text."""
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_START) and len(cell) > 1 else cell
+
+
+def table_bytes(table: pd.DataFrame, separator: str = "\t", *, header: bool = True, exact: bool = False) -> bytes:
+    """Numbers get ten digits, or if `exact` all that they have."""
+    safe = table.copy()
+    for place, dtype in enumerate(table.dtypes):
+        if dtype.kind not in "fiub":
+            safe.isetitem(place, table.iloc[:, place].astype(object).map(_as_text).to_numpy())
+    text = safe.rename(columns=_as_text).to_csv(
+        sep=separator,
+        header=header,
+        index=False,
+        na_rep="NA",
+        float_format=None if exact else "%.10g",
+        lineterminator="\n",
+    )
+    return text.encode()
+
+
+def safe_names(names: Iterable[str], longest: int = 60) -> dict[str, str]:
+    """A file name for each of a user's names, distinct even where the file system ignores case."""
+    chosen: dict[str, str] = {}
+    for name in sorted(names):
+        safe = stem = re.sub(r"[^\w.-]+", "_", name).strip("._-")[:longest] or "unnamed"
+        copies = 1
+        while safe.casefold() in map(str.casefold, chosen.values()):
+            copies += 1
+            safe = f"{stem}-{copies}"
+        chosen[name] = safe
+    return chosen

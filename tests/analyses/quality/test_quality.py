@@ -1,0 +1,83 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import oncoweave as ow
+from oncoweave.reference.genes import coding_symbols
+from tests.browser import needs_browser, opened_report
+from tests.support import matrix
+
+
+def tumours(seed=0):
+    """Simulated: expression follows copy number and opposes methylation; the last tumour's genome is flat."""
+    rng, genes, samples = np.random.default_rng(seed), coding_symbols()[:800], [f"S{n:02}" for n in range(30)]
+    copies = np.repeat(rng.choice([-1, 0, 0, 1], (80, 30)), 10, axis=0) * (np.arange(30) < 29)
+    betas = rng.random((800, 30))
+    layers = {
+        "copy_number": copies,
+        "methylation": betas,
+        "expression": 9 + 0.6 * copies - betas + rng.normal(0, 0.7, (800, 30)),
+    }
+    return {name: pd.DataFrame(values, genes, samples) for name, values in layers.items()}
+
+
+def test_swaps_are_named_and_flat_genomes_are_uncheckable():
+    layers = tumours()
+    assert ow.quality(ow.read(**layers)).summary["likely_swaps"] == []
+    layers["expression"] = layers["expression"].rename(columns={"S03": "S11", "S11": "S03"})
+    result = ow.quality(ow.read(**layers))
+    flagged = result.swaps.query("status == 'likely swap'")
+    assert flagged[["sample", "fits_better"]].to_numpy().tolist() == [["S03", "S11"], ["S11", "S03"]] * 2
+    assert result.summary["uncheckable"] == ["S29"]
+    assert result.page.findings[0].answer == "2 likely swaps"
+
+
+def test_unrelated_layers_give_no_swaps():
+    result = ow.quality(ow.read(expression=tumours(1)["expression"], copy_number=tumours(2)["copy_number"]))
+    assert result.summary["likely_swaps"] == []
+
+
+def test_sex_is_flagged_only_on_positive_evidence():
+    expression = pd.DataFrame([[12.5, 1.5, 12.5, 1.5], [1.5, 12.5, 1.5, 1.5]], ["XIST", "RPS4Y1"], list("ABCD"))
+    cohort = ow.read(expression=expression, clinical=pd.DataFrame({"id": list("ABCD"), "sex": list("FMMF")}))
+    assert ow.quality(cohort).summary["sex_mismatches"] == ["C"]
+
+
+def test_impossible_and_unevenly_missing_follow_up():
+    clinical = pd.DataFrame(
+        {
+            "patient": [f"P{n:02}" for n in range(20)],
+            "OS_STATUS": ["DECEASED"] * 8 + ["LIVING"] * 12,
+            "OS_MONTHS": [0, -2] + [10] * 12 + [None] * 6,
+            "DFS_STATUS": "DiseaseFree",
+            "DFS_MONTHS": [3.5] + [None] * 19,
+        }
+    )
+    result = ow.quality(ow.read(clinical=clinical))
+    assert result.impossible_survival.problem.tolist() == ["has a negative time", "is longer than OS"]
+    assert "OS" in result.summary["uneven_follow_up"]
+
+
+def test_a_batch_effect_is_measured():
+    expression = tumours()["expression"]
+    sheet = pd.DataFrame({"sample": expression.columns, "batch": ["a", "b"] * 15})
+    shares = [
+        ow.quality(ow.read(expression=expression + [0, shift] * 15, samples=sheet)).layers.batch_share[0]
+        for shift in (0, 2)
+    ]
+    assert shares[0] < 0.15 < 0.8 < shares[1]
+
+
+def test_several_cohorts_are_checked_apart(small_cohort):
+    result = ow.quality(small_cohort, ow.read(expression=matrix("AB"), name="tiny"))
+    assert list(result.by_cancer) == ["small", "tiny"]
+    assert len(result.page.findings) == 4
+
+
+@needs_browser
+def test_import_writes_the_page(command):
+    ow.export(ow.demo_cohort(), "tables")
+    assert "quality.html" in command("import", "tables", "--out", "cohort")[2]
+    with opened_report(Path("cohort/quality.html")) as page:
+        assert "Patients in both layers" in page.inner_text("main")
