@@ -33,7 +33,7 @@ def is_annotated_file(path: Path) -> bool:
     return path.suffix.lower() in (".h5ad", ".h5mu")
 
 
-def quiet_mudata() -> warnings.catch_warnings[None]:
+def quiet_mudata() -> "warnings.catch_warnings[None]":
     """mudata 0.3 warns, on every call, of a change to come that does not matter here."""
     return warnings.catch_warnings(action="ignore", category=FutureWarning)
 
