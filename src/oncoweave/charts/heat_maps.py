@@ -108,13 +108,18 @@ def _cells(values: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def _in_order(labels: "pd.Index[Any]") -> alt.Scale:
+    """Left to itself, Vega-Lite puts a column last if its first cell is a gap."""
+    return alt.Scale(domain=labels.tolist())
+
+
 def grid(values: pd.DataFrame, title: str, *, limit: float | None = None, digits: int = 2) -> Spec:
     """A small table as colours, with its numbers. With a `limit`, colours diverge from zero."""
     rows = _cells(values)
     step = int(np.clip(WIDE / values.shape[1], 22, 56))
     base = chart().encode(
-        alt.X("column:N", sort=None, title=None, axis=alt.Axis(labelAngle=-45, labelLimit=140)),
-        alt.Y("row:N", sort=None, title=None),
+        alt.X("column:N", scale=_in_order(values.columns), title=None, axis=alt.Axis(labelAngle=-45, labelLimit=140)),
+        alt.Y("row:N", scale=_in_order(values.index), title=None),
         tooltip=tips(row="Row", column="Column", value=title),
     )
     plain = alt.Color(

@@ -33,6 +33,20 @@ def colours_of(parts: list[str]) -> dict[str, str]:
     return {HEADINGS[part]: COLOURS[HEADINGS[part]] for part in parts}
 
 
+def source_bars(values: dict[str, float], title: str, style: str, other: str = GREY) -> Spec:
+    """A bar for each heading, in its source's colour or else in `other`. `style` is a d3 number format."""
+    drawing = chart().encode(
+        alt.X("value:Q", title=title, axis=alt.Axis(tickCount=4, format=style.replace(".1%", ".1~%"))),
+        alt.Y("group:N", sort=None, title=None, axis=alt.Axis(ticks=False, domain=False)),
+    )
+    marks = drawing.mark_bar().encode(colour({name: COLOURS.get(name, other) for name in values}, legend=False))
+    numbers = drawing.mark_text(align="left", color=INK).encode(
+        x=alt.value(WIDTH - 140), text=alt.Text("value:Q", format=style)
+    )
+    rows = pd.DataFrame({"group": list(values), "value": list(values.values())})
+    return finish((marks + numbers).properties(width=WIDTH - 150, height=(ROW + 5) * len(rows)), rows=rows)
+
+
 def gene_shares(parts: list[str], cancers: int, rows: pd.DataFrame | None = None) -> Spec:
     """One gene's rows of `cancer_shares`: a bar for each source, or a dot for each source and cancer."""
     base = (

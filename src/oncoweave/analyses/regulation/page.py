@@ -12,13 +12,13 @@ from oncoweave.analyses.regulation.charts import (
     colours_of,
     gene_regulators,
     gene_shares,
+    source_bars,
 )
 from oncoweave.analyses.regulation.options import RegulationOptions
 from oncoweave.analyses.regulation.references import References
 from oncoweave.analyses.regulation.sources import FDR, HEADINGS, NAMES
 from oncoweave.analyses.regulation.tables import Tables, significant
 from oncoweave.analyses.regulation.words import REFERENCES, findings, fitted_sources, methods, top_genes
-from oncoweave.charts.base import GREY
 from oncoweave.charts.estimates import bars, forest
 from oncoweave.charts.heat_maps import grid, share_panels
 from oncoweave.reference.genes import resolve_gene
@@ -27,6 +27,7 @@ from oncoweave.report.page import Figure, GeneChart, Listing, Page, Section
 from oncoweave.report.wording import counted
 
 _TOP = 10
+_TOP_SHOWN = 30
 _HEAT_MAP_ROWS = 50
 _SINGLE_GENES = 6
 _LISTED_REGULATORS = 5000
@@ -98,20 +99,21 @@ def _chosen_genes(options: RegulationOptions, tables: Tables, sources: list[str]
     if options.genes:
         named = (gene if gene in fitted.index else resolve_gene(gene).symbol for gene in options.genes)
         return [gene for gene in dict.fromkeys(named) if gene in fitted.index]
-    top = [gene for source in sources for gene in top_genes(tables["estimates"], source, 6)["gene"]]
+    top = [
+        gene
+        for source in sources
+        for gene in top_genes(tables["estimates"], source, _TOP_SHOWN // len(sources))["gene"]
+    ]
     return list(dict.fromkeys(top)) or list(fitted["residual"].nsmallest(_TOP).index)
 
 
 def _genome(tables: Tables, summary: dict[str, Any]) -> Section:
     sources, shares = fitted_sources(summary), tables["shares"]
-    means = {HEADINGS[source]: summary["sources"][source]["mean_share"] for source in sources}
-    labels, random = list(means), summary["sources"]["tf"]["mean_random_share"]
-    if random is not None:
-        means["Random genes"] = random
-        labels.insert(labels.index(HEADINGS["tf"]) + 1, "Random genes")
-    rows = pd.DataFrame({"label": labels, "value": [means[label] for label in labels], "group": labels})
-    found = pd.DataFrame({"label": HEADINGS[one], "value": summary["sources"][one]["significant"]} for one in sources)
-    colours = colours_of(sources)
+    means, random = {}, summary["sources"]["tf"]["mean_random_share"]
+    for source in sources:
+        means[HEADINGS[source]] = summary["sources"][source]["mean_share"]
+        means |= {"Random genes": random} if source == "tf" and random is not None else {}
+    found = {HEADINGS[source]: summary["sources"][source]["significant"] for source in sources}
     figures = [
         Figure(
             name="mean-shares",
@@ -119,18 +121,13 @@ def _genome(tables: Tables, summary: dict[str, Any]) -> Section:
             caption="Over the genes that have the source."
             + " Random genes, put in the factors' place, show how much of that share is plain co-expression."
             * (random is not None),
-            spec=bars(
-                rows,
-                "Mean share of variance",
-                colours=colours | ({} if random is None else {"Random genes": GREY}),
-                percent=True,
-            ),
+            spec=source_bars(means, "Mean share of variance", ".1%"),
         ),
         Figure(
             name="significant-genes",
             title="Genes that follow each source",
             caption=f"At an FDR of {FDR:.0%} for each source. A gene may follow several.",
-            spec=bars(found.assign(group=found["label"]), "Genes", colours=colours),
+            spec=source_bars(found, "Genes", ",d"),
         ),
     ]
     placed = shares[shares["chromosome"].isin(CHROMOSOMES) & shares["residual"].notna()]
@@ -192,7 +189,10 @@ def _cancers(tables: Tables, sources: list[str]) -> Section:
     ]
     columns = {"cancer": "Cancer", "patients": "Patients", "genes": "Genes", **headings, "removed": "Covariates"}
     listing = Listing.of("cancers", "Mean shares", cancers, columns)
-    text = "Each cancer was fitted alone. The rest of this page averages them, weighted by their patients."
+    text = (
+        "Each cancer was fitted alone. The rest of this page averages each source over the cancers that have it, "
+        "weighted by their patients."
+    )
     return Section(title="Across cancers", text=text, figures=figures, listings=[listing])
 
 
@@ -271,14 +271,14 @@ def _regulators(tables: Tables) -> Section:
     ranked = tables["regulators"].merge(estimates.loc[significant(estimates), ["gene", "source", "share"]])
     for source, first in ranked[ranked["rank"] == 1].groupby("source", sort=False):
         counts = first["regulator"].value_counts().sort_index().sort_values(ascending=False, kind="stable")[:15]
-        heading = HEADINGS[str(source)]
-        rows = pd.DataFrame({"label": counts.index, "value": counts.to_numpy(), "group": heading})
         figures.append(
             Figure(
                 name=f"first-{source}",
                 title=f"The {NAMES[str(source)]} that most often rank first",
                 caption="Among the genes with a significant share for this source.",
-                spec=bars(rows, "Genes", colours={heading: COLOURS[heading]}),
+                spec=source_bars(
+                    {str(name): count for name, count in counts.items()}, "Genes", ",d", COLOURS[HEADINGS[str(source)]]
+                ),
             )
         )
     kinds = {"tf": "factor", "mirna": "miRNA"}
@@ -314,9 +314,13 @@ def _every_gene(shares: pd.DataFrame, sources: list[str]) -> Section:
     columns = {"gene": "Gene", "chromosome": "Chr"}
     for source in sources:
         columns |= {source: HEADINGS[source], **({"tf_random": "Random genes"} if source == "tf" else {})}
-    table = shares.sort_values("residual", kind="stable").round(3)
-    marks = [np.where((shares[f"{one}_q"] < FDR) & (shares[one] > 0), f"{HEADINGS[one]}, ", "") for one in sources]
-    table["significant"] = pd.Series(["".join(row).removesuffix(", ") for row in zip(*marks, strict=True)])
+    fitted = shares.dropna(subset="residual")
+    found = (fitted[[f"{one}_q" for one in sources]].to_numpy() < FDR) & (fitted[sources].to_numpy() > 0)
+    headings = np.array([HEADINGS[one] for one in sources])
+    table = fitted.assign(significant=[", ".join(headings[row]) for row in found])
+    numbers = [*sources, "tf_random", "residual"]
+    table[numbers] = table[numbers].round(3) + 0.0
+    table = table.iloc[np.argsort(-np.where(found, fitted[sources], 0).sum(axis=1), kind="stable")]
     columns |= {"residual": HEADINGS["residual"], "significant": f"At an FDR of {FDR:.0%}"}
     text = "Shares as fractions; a blank could not be fitted. estimates.tsv has each one's interval, test and reason."
-    return Section(title="Every gene", text=text, listings=[Listing.of("shares", "Shares", table, columns)])
+    return Section(title="Every gene", text=text, listings=[Listing.of("shares", "Shares", table, columns, len(table))])

@@ -86,13 +86,10 @@ class Study:
 def prepare_study(name: str, selection: Selection, references: References, runner: Runner, account: Account) -> Study:
     options = references.options
     selection, sources, absent = choose_sources(selection, references, account)
-    if unmet := [
-        source for source in options.sources or absent if source in absent and (options.sources or not sources)
-    ]:
-        raise InputError(
-            f"{name} gives no share for {NAMES[unmet[0]]}{'' if options.sources else ' or any other source'}: "
-            f"{absent[unmet[0]]}."
-        )
+    if unmet := [source for source in options.sources if source in absent]:
+        raise InputError(f"{name} can have no share for {NAMES[unmet[0]]}: {absent[unmet[0]]}.")
+    if not sources:
+        raise InputError(f"{name} can have no share from any source: {'; '.join(absent.values())}.")
     _require_patients(name, selection, options)
     table = covariate_table(selection, options, account)
     for column in table.columns:

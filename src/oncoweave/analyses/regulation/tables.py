@@ -177,5 +177,5 @@ def summarise(tables: Tables) -> dict[str, Any]:
         "sources": sources,
         "mean_residual": shares["residual"].mean(),
         "mean_removed": shares["removed"].mean(),
-        "held_out": {"mean_r2": shares["held_out_r2"].mean()},
+        "held_out": {"median_r2": shares["held_out_r2"].dropna().median()},
     }

@@ -34,19 +34,24 @@ def top_genes(estimates: pd.DataFrame, source: str, count: int) -> pd.DataFrame:
 def findings(options: RegulationOptions, tables: Tables, summary: dict[str, Any]) -> list[Finding]:
     sources, figures = fitted_sources(summary), summary["sources"]
     removed = (
-        f" That is after removing {in_words(summary['covariates'])}, which took {percent(summary['mean_removed'])}."
+        f"That is after removing {in_words(summary['covariates'])}, which took {percent(summary['mean_removed'])}. "
         if summary["covariates"]
         else ""
     )
-    inflated = " The authors' shares are in-sample, and credit even useless predictors." * options.two_stage
+    inflated = "The authors' shares are in-sample, and credit even useless predictors. " * options.two_stage
+    random = figures["tf"]["mean_random_share"]
+    coexpression = (
+        f"Random genes in the factors' place would alone explain {percent(random)}. " if (random or 0) > 0.01 else ""
+    )
     absent = [NAMES[source] for source in SOURCES if source not in sources]
     overall = Finding(
         question="How much of a gene's variation do these sources explain?",
         verdict="neutral",
         answer=f"{percent(1 - summary['mean_residual'])} on average, over {counted(summary['fitted'], 'genes')}",
         detail=(
-            f"In patients left out one at a time{', and without the germline' * ('germline' in sources)}, it is "
-            f"{percent(summary['held_out']['mean_r2'])}.{removed}{inflated}"
+            f"{removed}{inflated}{coexpression}Predicting patients left out of the fit is harder: there the median "
+            "gene gets "
+            f"{percent(summary['held_out']['median_r2'])}{', without the germline' * ('germline' in sources)}."
             + f" There is no share for {in_words(absent)}."
             * bool(absent)
         ),

@@ -1,0 +1,79 @@
+"""Bias, test levels and interval coverage of `regulation` on simulated cohorts. It takes about three minutes."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from harness import HERE
+
+import oncoweave as ow
+
+sys.path.insert(0, str(HERE.parent))
+from tests.analyses.regulation import cohorts
+
+
+def planted(seeds=8):
+    rows, first = [], []
+    for seed in range(seeds):
+        cohort = ow.simulate(patients=300, seed=seed)
+        result, truth = ow.regulation(cohort, threads=1, random_blocks=0), cohort.truth["regulation"]
+        shares = pd.DataFrame(truth["shares"]).unstack().dropna().rename("truth").rename_axis(["gene", "source"])
+        rows.append(result.estimates.merge(shares.reset_index()))
+        targets = [gene for gene, plan in truth["shares"].items() if "tf" in plan]
+        best = result.regulators.query("rank == 1 and source == 'tf'").set_index("gene")["regulator"]
+        first += list(best[targets] == truth["factor"])
+    table = pd.concat(rows).eval("bias = share - truth").eval("covered = low <= truth <= high")
+    print(table.groupby("source")[["truth", "bias", "covered"]].mean().round(3))
+    print(f"The planted factor is first for {sum(first)} of {len(first)} targets")
+
+
+def segments():
+    cohort = cohorts.segment_cohort(np.random.default_rng(0), 300, 2000)
+    for options in (
+        {},
+        {"hidden_factors": 5},
+        {"hidden_factors": 5, "protect_copy_number": False},
+        {"published": True},
+    ):
+        shares = ow.regulation(cohort, threads=1, random_blocks=0, **options).shares
+        print(f"Segments, {options}: copy number {shares['copy_number'].mean():.3f}, factors {shares['tf'].mean():.3f}")
+
+
+def noise(patients, placed, folder):
+    rng = np.random.default_rng(patients)
+    dosages = cohorts.genotypes(cohorts.linked_dosages(rng, 3000, patients))
+    cohort = cohorts.noise_cohort(rng, patients, 4000, genotypes=dosages)
+    positions = cohorts.write_positions(folder / "genes.tsv", cohort.layer("expression").features[:placed], 3000)
+    for published in (False, True) if patients < 100 else (False,):
+        result = ow.regulation(cohort, threads=1, gene_positions=positions, published=published)
+        table = result.estimates.dropna(subset="share").eval("level = p < 0.05").eval("found = q < 0.05")
+        print(f"Noise, {patients} patients, published={published}")
+        print(table.groupby("source").agg({"gene": "count", "share": "mean", "level": "mean", "found": "sum"}).round(4))
+
+
+def programmes(patients, seeds):
+    rows = []
+    for seed in range(seeds):
+        cohort = cohorts.noise_cohort(np.random.default_rng(seed), patients, 1000, programmes=15)
+        result = ow.regulation(cohort, threads=1, sources="tf")
+        tests, shares = result.estimates, result.shares
+        rows.append(
+            (shares["tf"].mean(), shares["tf_random"].mean(), (tests["p"] < 0.05).mean(), (tests["q"] < 0.05).any())
+        )
+    share, random, level, found = np.array(rows).T
+    print(
+        f"15 programmes, {patients} patients: factors {share.mean():.3f}, random {random.mean():.3f}, level "
+        f"{level.mean():.3f} ({level.min():.3f} to {level.max():.3f}), runs with a finding {found.sum():.0f} of {seeds}"
+    )
+
+
+if __name__ == "__main__":
+    planted()
+    segments()
+    with tempfile.TemporaryDirectory() as scratch:
+        noise(95, 4000, Path(scratch))
+        noise(500, 500, Path(scratch))
+    programmes(95, 20)
+    programmes(500, 20)
