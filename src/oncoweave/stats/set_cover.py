@@ -29,6 +29,10 @@ def to_bits(sets: Bools) -> Bits:
     return packed.view(np.uint64)
 
 
+def from_bits(bits: Bits, patients: int) -> Bools:
+    return np.unpackbits(bits.view(np.uint8), axis=-1, count=patients).astype(bool)
+
+
 def _count(bits: Bits) -> Any:
     return np.bitwise_count(bits).sum(axis=-1, dtype=np.int64)
 

@@ -12,7 +12,7 @@ from oncoweave.analyses.signature.event_types import NEED_NORMALS
 from oncoweave.analyses.signature.search import subset_moments
 from oncoweave.analyses.signature.study import Study
 from oncoweave.engine.runner import Runner
-from oncoweave.stats.arrays import Floats, Ints, divide, row_moments, standardise
+from oncoweave.stats.arrays import Bools, Floats, Ints, divide, row_moments, standardise
 
 FEATURES = 100
 RIDGE = 10.0
@@ -29,8 +29,11 @@ class Baseline:
         return float(self.curve["sensitivity"][self.curve["specificity"] >= specificity - 1e-12].max())
 
 
-def fit_baseline(study: Study, runner: Runner) -> Baseline:
-    """Ridge logistic regression on the features most correlated with the class in each fold's training part."""
+def fit_baseline(study: Study, judged: Bools, runner: Runner) -> Baseline:
+    """Ridge logistic regression on the features most correlated with the class in each fold's training part.
+
+    It is scored on the patients in whom the panel was `judged`.
+    """
     plain = [table for kind, table in study.tracks.items() if kind not in NEED_NORMALS]
     tracks = pd.concat(plain or study.tracks.values(), ignore_index=True)
     member = study.labels == np.arange(len(study.outcome.marked))[:, None]
@@ -53,6 +56,8 @@ def fit_baseline(study: Study, runner: Runner) -> Baseline:
         design = standardise(chosen, *row_moments(chosen[:, train])).T
         model = LogisticRegression(C=1 / RIDGE, solver="newton-cholesky").fit(design[train], member[target, train])
         chances[target, ~train] = model.predict_proba(design[~train])[:, 1]
-    false, true, _ = roc_curve(member.ravel(), chances.ravel())
+    if len(set(study.labels[judged])) == len(study.outcome.names):
+        member, chances = member[:, judged], chances[:, judged]
+    false, true, _ = roc_curve(member.ravel(), chances.ravel(), drop_intermediate=False)
     auc = np.mean([roc_auc_score(truth, chance) for truth, chance in zip(member, chances, strict=True)])
     return Baseline(float(auc), pd.DataFrame({"specificity": 1 - false, "sensitivity": true}))

@@ -15,14 +15,16 @@ from oncoweave.stats.resampling import Interval
 MIN_COVERAGE: float = PredictOptions.model_fields["min_coverage"].default
 
 
-def coverage(values: Floats) -> Floats:
-    """The share of the events that each tumour was assayed for."""
-    return np.asarray(np.mean(~np.isnan(values), axis=0)) if len(values) else np.ones(values.shape[1])
+def coverage(values: Floats, weights: Ints) -> Floats:
+    """The share of the panel that each tumour was assayed for. An event weighs as much as the patients it added."""
+    if not weights.any():
+        return np.ones(values.shape[1])
+    return np.asarray((weights @ ~np.isnan(values) / weights.sum()).round(12))
 
 
 def flagged(fired: Bools, targets: Ints, marked: int) -> Bools:
-    """Classes by tumours: whether any of the class's events fired."""
-    return np.array([fired[targets == target].any(axis=0) for target in range(marked)])
+    """Classes by tumours: whether any of the class's events fired. Leading axes are kept."""
+    return np.stack([fired[..., targets == target, :].any(axis=-2) for target in range(marked)], axis=-2)
 
 
 def call_names(flags: Bools, names: list[str]) -> Any:
@@ -43,9 +45,11 @@ class Tally:
 
     @classmethod
     def of(cls, flags: Bools, labels: Ints, judged: Bools) -> Self:
-        member = labels == np.arange(len(flags))[:, None]
-        cells = np.array([flags & (flags.sum(axis=0) == 1) & member, member, flags & ~member, ~member])
-        return cls((cells & judged).sum(axis=2).T)
+        """Leading axes of `flags` are kept, for `rates` of many settings at once."""
+        member = labels == np.arange(flags.shape[-2])[:, None]
+        right = flags & (flags.sum(axis=-2, keepdims=True) == 1) & member
+        cells = np.stack(np.broadcast_arrays(right, member, flags & ~member, ~member), axis=-2)
+        return cls((cells & judged).sum(axis=-1))
 
     def __add__(self, other: Self) -> Self:
         return type(self)(self.counts + other.counts)
@@ -60,7 +64,7 @@ class Tally:
     @property
     def rates(self) -> Floats:
         """Sensitivity and specificity, pooled over the classes."""
-        right, members, wrong, others = self.counts.sum(axis=0)
+        right, members, wrong, others = np.moveaxis(self.counts.sum(axis=-2), -1, 0)
         return divide(np.array([right, others - wrong]), np.array([members, others]))
 
     @property

@@ -32,7 +32,7 @@ TYPE_COLOURS = palette([type_title(kind) for kind in TYPES])
 _CLASS_COLOURS = (INK, "#8C6BB1", "#7A6A00", "#01665E", "#A50F15", "#6B7B8C")
 _UNASSAYED, _ABSENT = "not assayed", "#F4F6F7"
 _POINTS_IN_A_CLASS = 150
-_BARE: dict[str, Any] = {"ticks": False, "domain": False, "labelLimit": 330}
+_BARE: dict[str, Any] = {"ticks": False, "domain": False, "labelLimit": 330, "labelPadding": 6}
 
 
 def signature_map(discovery: Discovery) -> Spec:
@@ -87,7 +87,11 @@ def margin_plots(discovery: Discovery) -> Spec:
                 {"class": np.array(names)[study.labels[shown]], "x": values[shown], "group": groups}
             )
             ends = {(1, 0): [event["low"], event["high"]], (3, 3): [panel.low[number], panel.high[number]]}
-            x = alt.X("x:Q", title=None, scale=alt.Scale(zero=False), axis=alt.Axis(tickCount=5, grid=False))
+            span = [limit for own in members if len(own) for limit in np.quantile(values[own], [0.05, 0.95])]
+            span += [end for pair in ends.values() for end in pair if np.isfinite(end)]
+            room = 0.15 * float(np.ptp(span))
+            scale = alt.Scale(domain=[float(min(span)) - room, float(max(span)) + room], nice=False, clamp=True)
+            x = alt.X("x:Q", title=None, scale=scale, axis=alt.Axis(tickCount=5, grid=False))
             plot: Any = alt.layer(
                 chart(key).mark_tick(opacity=0.55, size=16).encode(x, y, ink),
                 *(
@@ -119,7 +123,7 @@ def trade_off_chart(discovery: Discovery, targets: pd.DataFrame) -> Spec:
     own = pd.DataFrame({"sensitivity": [sensitivity], "specificity": [specificity], "group": "This run"})
     least = float(np.floor(20 * np.nanmin([0.9, specificity, *targets["specificity"]])) / 20)
     curve = discovery.baseline.curve
-    curve = curve[curve["specificity"] >= least].assign(group="Logistic model")
+    curve = curve[curve["specificity"] >= least].assign(group="Logistic model", step=lambda rows: rows.index)
     x = alt.X(
         "specificity:Q",
         title="Held-out specificity",
@@ -132,8 +136,8 @@ def trade_off_chart(discovery: Discovery, targets: pd.DataFrame) -> Spec:
     ink = colour({"This run": ORANGE, "Panel for each target": BLUE, "Logistic model": GREY})
     tooltip = tips(target="Target", specificity="Specificity", sensitivity="Sensitivity", events="Events")
     drawing = alt.layer(
-        chart("curve").mark_line().encode(x, y, ink, order="sensitivity:Q"),
-        chart().mark_rule(opacity=0.35).encode(x, alt.Y("sensitivity_low:Q"), ink, y2="sensitivity_high:Q"),
+        chart("curve").mark_line().encode(x, y, ink, order="step:Q"),
+        chart().mark_rule(opacity=0.35, color=BLUE).encode(x, alt.Y("sensitivity_low:Q"), y2="sensitivity_high:Q"),
         chart().mark_line(point=True).encode(x, y, ink, order="target:Q", tooltip=tooltip),
         chart("own").mark_point(shape="diamond", size=110, filled=True, opacity=1).encode(x, y, ink),
     ).properties(width=WIDTH, height=HEIGHT)

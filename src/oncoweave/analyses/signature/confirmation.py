@@ -12,7 +12,7 @@ from oncoweave.cohort.cohort import Cohort
 from oncoweave.cohort.selection import Selection
 from oncoweave.cohort.store import open_cohort
 from oncoweave.engine.runner import Runner
-from oncoweave.errors import TooLittleDataError
+from oncoweave.errors import InputError, TooLittleDataError, some
 from oncoweave.stats.arrays import Ints
 
 
@@ -24,12 +24,14 @@ class Confirmation:
     labels: Ints
 
 
-def further_patients(study: Study, cohort: Cohort, used: set[str]) -> tuple[Selection, Ints]:
-    """Those of another cohort who have a class, are new, and have the study's cancers if it names any of them."""
+def further_patients(study: Study, cohort: Cohort, used: set[str]) -> tuple[Selection, Ints] | None:
+    """Those of another cohort who have a class and are new. None if it is there for the run's other cancers."""
     account = Account()
     options = study.options.model_copy(update={"where": (), "cancer_column": None})
     selection = select_in_any([cohort], list(study.readings), options, account)
     alike = selection.table["cancer"].isin(study.selection.cancers).to_numpy()
+    if not alike.any() and study.other_cancers.intersection(selection.cancers):
+        return None
     selection = selection.leave_out(~alike & alike.any(), "have another cancer", account)
     selection = selection.leave_out(selection.table["patient"].isin(used).to_numpy(), "were already used", account)
     if len(selection):
@@ -39,15 +41,23 @@ def further_patients(study: Study, cohort: Cohort, used: set[str]) -> tuple[Sele
             f"{cohort.name} has no patient who has a known class and is new. Patients with the same id count as one; "
             "if they are different people, give them different ids."
         )
+    strange = study.outcome.words_in(selection) - study.outcome.words_in(study.selection)
+    if strange and study.outcome.against_rest and 0 not in labels:
+        raise InputError(
+            f"{cohort.name} has nobody in the class {study.outcome.names[0]!r}, and has levels that the discovery "
+            f"cohort lacks ({some(sorted(strange))}). Spell the levels alike in both."
+        )
     study.account.left_out += [replace(entry, what=f"{entry.what} of {cohort.name}") for entry in account.left_out]
     return selection, labels
 
 
 def prepare_confirmation(study: Study, runner: Runner) -> Confirmation | None:
     cohorts = sorted(map(open_cohort, study.options.confirmation), key=lambda cohort: (cohort.name, cohort.checksum))
-    used, parts, classes = set(study.selection.table["patient"]), [], []
+    used, kept, parts, classes = set(study.selection.table["patient"]), [], [], []
     for cohort in cohorts:
-        selection, labels = further_patients(study, cohort, used)
+        if (found := further_patients(study, cohort, used)) is None:
+            continue
+        selection, labels = found
         own = {}
         for name, reading in study.readings.items():
             if name in cohort.layers:
@@ -56,9 +66,10 @@ def prepare_confirmation(study: Study, runner: Runner) -> Confirmation | None:
                 off = reading.unlike(view, assay.tumours[assay.tumours >= 0], cohort.name, SAME_PLATFORM)
                 own[name] = replace(assay, tumours=np.where(off[assay.tumours], -1, assay.tumours))
         used |= set(selection.table["patient"])
+        kept.append(cohort)
         parts.append((len(selection), own))
         classes.append(labels)
-    if not cohorts:
+    if not kept:
         return None
     assays = Assays(parts, study.assays.normals, study.options.normal_sds)
-    return Confirmation(cohorts, used - set(study.selection.table["patient"]), assays, np.concatenate(classes))
+    return Confirmation(kept, used - set(study.selection.table["patient"]), assays, np.concatenate(classes))

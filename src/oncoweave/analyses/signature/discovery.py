@@ -37,7 +37,9 @@ class Discovery:
         reason = "had too few of their fold's events assayed to count in the held-out figures"
         study.account.leave_out("patients", reason, study.selection.table["patient"][~new.judged])
         null = permutation_null(procedure.builder, runner)
-        return cls(study, procedure, *procedure.fitted((), target), new, seen, null, fit_baseline(study, runner))
+        return cls(
+            study, procedure, *procedure.fitted((), target), new, seen, null, fit_baseline(study, new.judged, runner)
+        )
 
     @property
     def as_good_by_chance(self) -> int:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from oncoweave.analyses.signature.assays import TRACK_COLUMNS
-from oncoweave.analyses.signature.calls import MIN_COVERAGE, Tally, coverage
+from oncoweave.analyses.signature.calls import MIN_COVERAGE, Tally
 from oncoweave.analyses.signature.discovery import Discovery
 from oncoweave.analyses.signature.event_types import NEED_NORMALS
 from oncoweave.analyses.signature.model import Event, SignatureModel, frozen_normals
@@ -18,7 +18,7 @@ from oncoweave.stats.arrays import Ints
 def freeze(discovery: Discovery) -> SignatureModel:
     study, confirmation = discovery.study, discovery.procedure.builder.confirmation
     rows = discovery.events[[*TRACK_COLUMNS, "low", "high", "rule"]].assign(marks=discovery.events["class"])
-    events = [Event(**plain(row)) for row in rows.to_dict("records")]
+    events = [Event(**plain(row)) for row in rows.assign(weight=discovery.panel.added).to_dict("records")]
     needs = {(*need, need[0] in NEED_NORMALS.get(event.type, ())) for event in events for need in event.needs}
     readings, normals = {}, {}
     for layer, reading in study.readings.items():
@@ -46,7 +46,7 @@ def validation_table(model: SignatureModel, cohorts: list[tuple[Selection, Ints]
     rows = []
     for selection, labels in cohorts:
         readout = model.read(selection.cohorts[0], list(selection.table["sample"]))
-        judged = coverage(readout.values) >= MIN_COVERAGE
+        judged = readout.coverage >= MIN_COVERAGE
         tally = Tally.of(readout.flags, labels, judged)
         counts = {"patients": tally.patients, "too_few_assayed": int(np.count_nonzero(~judged))}
         rows.append({"cohort": selection.cohorts[0].name} | counts | tally.figures() | {"p": tally.p})

@@ -49,6 +49,8 @@ class Event(BaseModel):
     low: float | None
     high: float | None
     rule: str
+    weight: int = Field(gt=0)
+    """The patients that it added to the panel, which is its share of a tumour's coverage."""
 
     @property
     def name(self) -> str:
@@ -73,6 +75,7 @@ class Readout:
 
     values: Floats
     fired: Bools
+    coverage: Floats
     flags: Bools
     notes: list[str]
 
@@ -134,15 +137,16 @@ class SignatureModel(Model):
         if samples.empty:
             raise TooLittleDataError(f"{cohort.name} has no tumour to call.")
         readout = self.read(cohort, list(samples), restandardise=options.restandardise)
-        covered, names = coverage(readout.values), np.array([event.name for event in self.events], dtype=object)
+        covered, names = readout.coverage, np.array([event.name for event in self.events], dtype=object)
         unknown = np.isnan(readout.values)
         if covered.max() < options.min_coverage:
             raise TooLittleDataError(
-                f"{cohort.name} assays {covered.max():.0%} of the panel's events, and {options.min_coverage:.0%} is "
+                f"{cohort.name} assays {covered.max():.0%} of the panel's weight, and {options.min_coverage:.0%} is "
                 f"needed. It lacks: {some(names[unknown[:, covered.argmax()]], 6)}. Add them, or lower --min-coverage."
             )
         account.leave_out("events", "are assayed in no tumour", names[unknown.all(axis=1)])
         judged = covered >= options.min_coverage
+        gaps = np.select([~judged, covered < 1], ["too few events assayed", "some events not assayed"], "")
         relative = options.restandardise or any(one.scale == "z-score" for one in self.readings.values())
         table = pd.DataFrame(
             {
@@ -154,10 +158,7 @@ class SignatureModel(Model):
                 "relative_to": "this cohort" if relative else "training cohort",
                 "patient": cohort.samples["patient"][samples].to_numpy(),
                 "kind": cohort.samples["kind"][samples].to_numpy(),
-                "note": [
-                    note or "too few events assayed to rule anything out" * (not enough)
-                    for note, enough in zip(readout.notes, judged.tolist(), strict=True)
-                ],
+                "note": [note or str(gap) for note, gap in zip(readout.notes, gaps, strict=True)],
             }
         )
         counts = table["call"].value_counts().sort_index()
@@ -192,7 +193,8 @@ class SignatureModel(Model):
         low, high = tracks[["low", "high"]].to_numpy(dtype=float).T
         fired = inside(values, np.where(np.isnan(low), -np.inf, low), np.where(np.isnan(high), np.inf, high))
         targets = tracks["marks"].map(self.outcome.marked.index).to_numpy(dtype=np.int64)
-        return Readout(values, fired, flagged(fired, targets, len(self.outcome.marked)), notes.tolist())
+        flags = flagged(fired, targets, len(self.outcome.marked))
+        return Readout(values, fired, coverage(values, tracks["weight"].to_numpy()), flags, notes.tolist())
 
     def _validate(
         self,
@@ -205,7 +207,9 @@ class SignatureModel(Model):
         account: Account,
     ) -> tuple[dict[str, Any], list[str]]:
         """Sensitivity and specificity, if the cohort records the outcome."""
-        selection = select_in_any([cohort], list(self.readings), AnalysisOptions(where=options.where), Account())
+        selection = select_in_any(
+            [cohort], list(self.readings), AnalysisOptions(where=options.where, by_cancer=False), Account()
+        )
         shared = selection.table["patient"].isin(training.patients if training else []).to_numpy()
         summary = {"validation": None, "shared_patients": sorted(selection.table["patient"][shared])}
         selection = selection.leave_out(shared, "are in the training cohort, and not in the validation", account)

@@ -37,13 +37,15 @@ class SignatureOptions(AnalysisOptions):
     types: tuple[EventType, ...] = TYPES
     """The event types to search. May be repeated."""
     specificity: float | None = Field(None, ge=0.5, le=1)
-    """A held-out specificity to aim for. Tolerance and margin are then chosen by an inner cross-validation."""
+    """A held-out specificity to aim for. An inner cross-validation then chooses tolerance, margin and size."""
     gate: float = Field(0.05, gt=0, le=1)
     """The family-wise p that an event must pass, alone and in the patients it adds. At 1 there is no gate."""
     tolerance: float = Field(0.01, ge=0, le=0.2)
     """The share of the other classes' patients that may carry an event."""
     margin: float = Field(0.25, ge=0, le=0.9)
     """How far each cut moves from the other classes' edge towards the median of its carriers."""
+    most_events: int | None = Field(None, ge=1)
+    """The most events that a class may have in the panel."""
     integration: Integration = "all"
     """What goes on to minimisation: all events, or each tumour's best by frequency, by priority of type, or both."""
     complete_only: bool = False

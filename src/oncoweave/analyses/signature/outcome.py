@@ -50,6 +50,11 @@ class Outcome(BaseModel):
             return source
         return self.names[0] if source in self.names[0] or self.endpoints else f"{self.names[0]} ({source})"
 
+    def words_in(self, selection: Selection) -> set[str]:
+        """The levels of its columns that are text."""
+        cells = (cell for name in self.columns for cell in _values(selection, name))
+        return {cell.casefold() for cell in cells if isinstance(cell, str)}
+
     def labels(self, selection: Selection) -> Ints:
         """Each patient's class by its position, or LEFT_OUT where it is unknown."""
         columns = {name: _values(selection, name) for name in self.columns}
@@ -132,7 +137,7 @@ def _has_any(values: "pd.Series[Any]", column: str, levels: list[str]) -> Bools:
     for level in levels:
         if level.casefold().startswith(column.casefold()) and level[len(column) :].lstrip().startswith(tuple("=<>!")):
             level = level[len(column) :].lstrip()
-        exact = text == level.removeprefix("=").strip().casefold()
+        exact = (text == level.casefold()) | (text == level.removeprefix("=").strip().casefold())
         found |= exact
         for part in [] if exact.any() else [level] if level.startswith(tuple("<>!")) else level.split(","):
             with suppress(OptionError, InputError):
@@ -157,7 +162,7 @@ def _level_name(level: str, columns: list[str]) -> str:
     source = " or ".join(columns)
     if level.startswith(tuple("<>!=")):
         return f"{source} {level}"
-    return f"{source}: {level}" if len(level) < 2 or level.casefold() in ("yes", "no", "true", "false") else level
+    return f"{source} = {level}" if len(level) < 2 or level.casefold() in ("yes", "no", "true", "false") else level
 
 
 def _named_classes(given: tuple[str, ...]) -> dict[str, list[str]]:
@@ -179,20 +184,21 @@ def _a_class_for_each_level(columns: dict[str, "pd.Series[Any]"], given: int) ->
     levels = sorted(as_levels(values).dropna().unique())
     if not 2 <= len(levels) <= MOST_CLASSES:
         advice = "Pool them with --positive, as in --positive '>=60', or with --classes." * (len(levels) > 1)
-        raise OptionError(
-            f"The column {name} needs 2 to {MOST_CLASSES} levels, and has {len(levels)}. {advice}".strip()
+        raise InputError(f"The column {name} needs 2 to {MOST_CLASSES} levels, and has {len(levels)}. {advice}".strip()
         )
     return {level: [level] for level in levels}
 
 
 def _check_levels(classes: dict[str, list[str]], columns: dict[str, "pd.Series[Any]"]) -> None:
     owners: dict[str, str] = {}
+    known = sorted({text for values in columns.values() for text in as_text(values).dropna()})
     for name, levels in classes.items():
         if name.casefold() in (NO_CALL, CONFLICT):
             raise OptionError(f"A class cannot be called {name!r}. Name it with --classes.")
         for level in levels:
             if owners.setdefault(level.casefold(), name) != name:
                 raise OptionError(f"The level {level!r} is in two classes. Keep it in one.")
-            if not any(_has_any(values, column, [level]).any() for column, values in columns.items()):
-                known = sorted({text for values in columns.values() for text in as_text(values).dropna()})
-                raise OptionError(f"No patient has the level {level!r}. The levels are: {some(known, 12) or 'none'}.")
+            whole = any(level.casefold().endswith(text.casefold()) for text in known if "," in text)
+            for part in [level] if whole else level.split(","):
+                if not any(_has_any(values, column, [part.strip()]).any() for column, values in columns.items()):
+                    raise InputError(f"No patient has the level {part.strip()!r}. The levels are: {some(known, 12) or 'none'}.")

@@ -8,7 +8,7 @@ import pandas as pd
 from oncoweave.analyses.signature import charts
 from oncoweave.analyses.signature.discovery import Discovery
 from oncoweave.analyses.signature.event_types import type_title
-from oncoweave.analyses.signature.words import findings, methods
+from oncoweave.analyses.signature.words import assay_sentences, findings, methods
 from oncoweave.charts.base import BLUE, GREY
 from oncoweave.charts.distributions import null_histogram
 from oncoweave.charts.estimates import bars, forest
@@ -125,7 +125,7 @@ def _held_out(discovery: Discovery, tables: Tables) -> Section:
         f"The patients were dealt into {study.options.folds} folds. Each fold was called by a panel built from the"
         " others, with every step repeated."
     )
-    return Section(title="On new patients", text=text, figures=figures, listings=listings)
+    return Section(title="On new patients", text=text + assay_sentences(discovery), figures=figures, listings=listings)
 
 
 def _panel(discovery: Discovery, tables: Tables) -> Section:
@@ -142,7 +142,8 @@ def _panel(discovery: Discovery, tables: Tables) -> Section:
             name="margins",
             title="Each event's margin",
             caption=(
-                "For a level, each tick is a patient (large classes are thinned, except at their ends), the solid line"
+                "For a level, each tick is a patient (large classes are thinned, except at their ends, and outliers "
+                "sit at the border), the solid line"
                 " is the cut, and the dashed line is the edge of the other classes. For a state, the bars are the share"
                 " of each class that has it."
             ),
@@ -151,7 +152,7 @@ def _panel(discovery: Discovery, tables: Tables) -> Section:
         ),
     ]
     headings = {
-        "added": "Patients added",
+        "added": "Added, before the margin",
         "added_p": "Adjusted p of those",
         "folds": "Folds that chose it",
         "same_carriers": "Others with the same carriers",
@@ -159,12 +160,17 @@ def _panel(discovery: Discovery, tables: Tables) -> Section:
     }
     listings = [Listing.of("events", "The events", tables["events"], _EVENT | headings)]
     if len(pathways):
+        marked = sum(discovery.study.sizes[name] for name in discovery.study.outcome.marked)
         figures.append(
             Figure(
                 name="pathways",
                 title="Pathways of the panel's genes",
                 caption="Patients marked by an event in each pathway. This is a map, not a test of enrichment.",
-                spec=bars(pathways[:12].rename(columns={"pathway": "label", "patients": "value"}), "Patients"),
+                spec=bars(
+                    pd.DataFrame({"label": pathways["pathway"], "value": pathways["patients"] / marked})[:12],
+                    "Share of the patients to be marked",
+                    percent=True,
+                ),
             )
         )
         columns = {"pathway": "Pathway", "events": "Events", "patients": "Patients", "genes": "Genes", "types": "Types"}
@@ -180,7 +186,10 @@ def _integration(tables: Tables) -> Section:
     figure = Figure(
         name="integration",
         title="Each type alone, then added in turn",
-        caption="A type helps only if the held-out bar grows. The table has the specificity at which it does so.",
+        caption=(
+            "A type helps only if the held-out bar grows. Each bar counts the patients who have its assays; the "
+            "table has their number, and the specificity."
+        ),
         spec=charts.integration_chart(tables["integration"]),
     )
     headings = {

@@ -5,12 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
+from oncoweave.analyses.signature.calls import coverage
 from oncoweave.analyses.signature.confirmation import Confirmation
 from oncoweave.analyses.signature.event_types import CONTINUOUS, TYPES
 from oncoweave.analyses.signature.search import Plan, Shortlist, Trial, least_evidence, tolerated
 from oncoweave.stats.arrays import Bools, Floats, Ints
 from oncoweave.stats.csmbc import LEFT_OUT
-from oncoweave.stats.set_cover import Bits, Cover, gated_cover, to_bits
+from oncoweave.stats.set_cover import Bits, Cover, from_bits, gated_cover, to_bits
 
 Types = frozenset[int]
 """Positions in TYPES."""
@@ -20,6 +21,10 @@ EVERY_TYPE: Types = frozenset(range(len(TYPES)))
 def inside(values: Floats, low: Floats, high: Floats) -> Bools:
     """Events by tumours, with any leading axes of the limits. A value that was not assayed is never inside."""
     return (values > low[..., None]) & (values < high[..., None])
+
+
+def _moved(cut: Floats, centre: Floats, margin: Floats | float) -> Floats:
+    return np.asarray(cut + margin * np.where(np.isfinite(centre - cut), centre - cut, 0))
 
 
 @dataclass(frozen=True)
@@ -40,15 +45,21 @@ class Panel:
     def __len__(self) -> int:
         return len(self.region)
 
-    def limits(self, margin: float) -> tuple[Floats, Floats]:
-        low, high = (
-            end + margin * np.where(np.isfinite(self.centre - end), self.centre - end, 0)
-            for end in (self.low, self.high)
-        )
-        return low, high
+    def first(self, size: int | None) -> "Panel":
+        """Each class's first events."""
+        place = np.arange(len(self)) - np.searchsorted(self.target, self.target)
+        return self if size is None else Panel(**{name: items[place < size] for name, items in vars(self).items()})
 
-    def fired(self, margin: float) -> Bools:
+    def limits(self, margin: Floats | float) -> tuple[Floats, Floats]:
+        return _moved(self.low, self.centre, margin), _moved(self.high, self.centre, margin)
+
+    def fired(self, margin: Floats | float) -> Bools:
+        """A column of margins gives a leading axis."""
         return inside(self.values, *self.limits(margin))
+
+    @property
+    def coverage(self) -> Floats:
+        return coverage(self.values, self.added)
 
 
 @dataclass(frozen=True)
@@ -57,12 +68,13 @@ class Candidates:
 
     region: Ints
     kind: Ints
-    carried: Bools
-    """By the trial's patients of any class."""
+    row: Ints
     member: Bools
     other: Bools
     bits: Bits
+    """The carriers among the trial's patients of any class."""
     measured: Bits
+    """By row of the shortlist."""
     least: Floats
     confirmed: Bools
 
@@ -70,7 +82,7 @@ class Candidates:
         offered = np.isin(self.kind, list(types))
         if strategy == "all":
             return offered
-        carried = self.carried[:, self.member] & offered[:, None]
+        carried = from_bits(self.bits, len(self.member))[:, self.member] & offered[:, None]
         kept, count = np.zeros(len(offered), dtype=bool), carried.sum(axis=1)
         if strategy != "priority":
             kept |= _best_for_some_tumour(carried, count)
@@ -82,7 +94,7 @@ class Candidates:
 
     def minimised(self, strategy: str, types: Types) -> Cover:
         kept = np.flatnonzero(self.integrated(strategy, types) & self.confirmed)
-        cover = gated_cover(self.bits[kept], self.measured[kept], self.member, self.other, self.least[kept])
+        cover = gated_cover(self.bits[kept], self.measured[self.row[kept]], self.member, self.other, self.least[kept])
         return Cover(kept[cover.chosen], cover.added, cover.evidence)
 
     @cached_property
@@ -119,21 +131,30 @@ class Builder:
         if self.confirmation and self._elsewhere is not None:
             wrong = self._elsewhere[row][:, self.confirmation.labels != target]
             allowed = tolerated(trial.tolerance, np.count_nonzero(~np.isnan(wrong), axis=1))
-            confirmed = inside(wrong, low, high).sum(axis=1) <= allowed
+            # At the bare edge, a sound event would be caught by any cohort as large as this one half of the time.
+            centres, margin = self._centres(row, carried & (labels == target)), self.plan.study.options.margin
+            seen = inside(wrong, _moved(low, centres, margin), _moved(high, centres, margin))
+            confirmed = seen.sum(axis=1) <= allowed
         least = least_evidence(self.shortlist.log_tests[region], self.plan.study.options.gate)
         member, other = labels == target, (labels != target) & (labels != LEFT_OUT)
-        bits, measured = to_bits(carried), self._measured[row]
-        return Candidates(region, self.kinds[row], carried, member, other, bits, measured, least, confirmed)
+        bits, measured = to_bits(carried), self._measured
+        return Candidates(region, self.kinds[row], row, member, other, bits, measured, least, confirmed)
+
+    def _centres(self, rows: Ints, carriers: Bools) -> Floats:
+        """The median of each track's carriers, or NaN for a state."""
+        ordered = np.sort(np.where(carriers, self.shortlist.values[rows], np.inf), axis=1)
+        count = carriers.sum(axis=1, keepdims=True)
+        middle = np.take_along_axis(ordered, np.hstack([(count - 1) // 2, count // 2]), axis=1)
+        return np.where(self._continuous[rows], middle.mean(axis=1, dtype=np.float64), np.nan)
 
     def panel(self, by_class: dict[int, Candidates], types: Types = EVERY_TYPE) -> Panel:
         found, events = self.shortlist.regions, []
         for target, candidates in by_class.items():
             cover = candidates.minimised(self.plan.study.options.integration, types)
-            for place, added, evidence in zip(cover.chosen, cover.added, cover.evidence, strict=True):
-                region = candidates.region[place]
-                row = found.row[region]
-                own = self.shortlist.values[row, candidates.carried[place] & candidates.member]
-                events.append((region, target, added, np.median(own) if self._continuous[row] else np.nan, evidence))
+            carriers = from_bits(candidates.bits[cover.chosen], len(candidates.member)) & candidates.member
+            medians = self._centres(candidates.row[cover.chosen], carriers)
+            steps = zip(candidates.region[cover.chosen], cover.added, medians, cover.evidence, strict=True)
+            events += [(region, target, *rest) for region, *rest in steps]
         table = np.array(events, dtype=float).reshape(-1, 5).T
         (chosen, targets, gains), (centres, evidences) = table[:3].astype(np.int64), table[3:]
         values = self.shortlist.values[found.row[chosen]]

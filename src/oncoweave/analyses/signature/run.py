@@ -1,6 +1,7 @@
 """The steps of `signature`, for all patients together and for each cancer alone."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -23,14 +24,15 @@ from oncoweave.cohort.layer import TITLES
 from oncoweave.cohort.selection import Selection
 from oncoweave.cohort.store import open_cohort
 from oncoweave.engine.runner import Runner
-from oncoweave.errors import TooLittleDataError
-from oncoweave.io.gene_lists import read_pathways
+from oncoweave.errors import InputError, TooLittleDataError
+from oncoweave.io.pathway_tables import read_pathways
 from oncoweave.prepare.normalise import view_of
 from oncoweave.reference.gene_sets import GeneSets
 from oncoweave.report.wording import in_words
 from oncoweave.results.files import plain
 from oncoweave.results.provenance import Provenance
 from oncoweave.results.result import Result
+from oncoweave.stats.arrays import Ints
 from oncoweave.vocabulary import LayerName
 
 
@@ -42,12 +44,14 @@ def run(cohorts: Sequence[Cohort], options: SignatureOptions, runner: Runner, pr
     for layer in layers if options.complete_only else []:
         selection = _having(selection, layer, account)
     selection, labels = with_known_class(selection, outcome, account)
+    _check_against_cancers(selection, labels, account)
     name = in_words(cohort.name for cohort in selection.cohorts) if len(cohorts) < 5 else f"{len(cohorts)} cohorts"
     study, by_cancer = prepare_study(name, selection, labels, outcome, options, runner, account), {}
     for cancer in selection.cancers if len(selection.cancers) > 1 else []:
         members = (selection.table["cancer"] == cancer).to_numpy()
         try:
             alone = prepare_study(cancer, selection[members], labels[members], outcome, options, runner, Account())
+            alone = replace(alone, other_cancers=frozenset(selection.cancers) - {cancer})
             by_cancer[cancer] = _analyse(alone, sets, runner, provenance, {})
         except TooLittleDataError as error:
             account.leave_out("cancer types", f"are only in the pooled result: {error}", [cancer])
@@ -73,12 +77,29 @@ def _note_censoring(selection: Selection, outcome: Outcome, account: Account) ->
             )
 
 
+def _check_against_cancers(selection: Selection, labels: Ints, account: Account) -> None:
+    """Outcomes are shuffled within cancer type and cohort, which tests nothing if those decide the class."""
+    classes = pd.Series(labels).groupby(selection.groups).nunique()
+    if len(classes) > 1 and classes.max() == 1 < len(set(labels)):
+        raise InputError(
+            "Each cancer type or cohort holds one class only, so a panel could not be told from a mark of tissue or "
+            "batch. If that is the question, import the patients as one cohort and give --no-by-cancer."
+        )
+    if len(classes) > 1:
+        account.note(
+            "Where the classes' shares differ between cancers or cohorts, pooled sensitivity and specificity credit "
+            "marks of tissue or batch. The permutation test does not."
+        )
+
+
 def _analyse(
     study: Study, sets: GeneSets, runner: Runner, provenance: Provenance, by_cancer: Mapping[str, Result]
 ) -> Result:
     confirmation = prepare_confirmation(study, runner)
     used = set(study.selection.table["patient"]) | (confirmation.patients if confirmation else set())
-    independent = [further_patients(study, open_cohort(path), used) for path in study.options.validation]
+    independent = [
+        one for path in study.options.validation if (one := further_patients(study, open_cohort(path), used))
+    ]
     discovery = Discovery.of(study, confirmation, runner)
     tables, model = result_tables(discovery, sets), freeze(discovery) if len(discovery.panel) else None
     if model and independent:

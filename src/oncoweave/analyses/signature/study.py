@@ -45,6 +45,8 @@ class Study:
     skipped: Mapping[EventType, str]
     """Why each type that was asked for is not searched."""
     account: Account
+    other_cancers: frozenset[str] = frozenset()
+    """Those that the same run analyses apart from this one."""
 
     def __len__(self) -> int:
         return len(self.selection)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from oncoweave.analyses.signature.calls import call_names, coverage
+from oncoweave.analyses.signature.calls import Tally, call_names
 from oncoweave.analyses.signature.discovery import Discovery
 from oncoweave.analyses.signature.event_types import LAYERS, TYPES, type_title
 from oncoweave.analyses.signature.panel import inside
@@ -17,7 +17,7 @@ from oncoweave.stats.arrays import Bools, Floats, Ints, divide
 from oncoweave.stats.csmbc import evidences, log_factorials
 
 _LEADING = ["class", "type", "feature", "rule", "carriers", "gene", "event", "others", "share", "share_of_others"]
-_LAXEST_COMPARISON = 0.95
+_COMPARISON = 0.95
 _SAME_SEGMENT_SHARE = 0.9
 
 
@@ -144,7 +144,7 @@ def _patients(discovery: Discovery) -> pd.DataFrame:
         "held_out_call": call_names(discovery.held_out.flags, study.outcome.marked),
         "counted": discovery.held_out.judged,
         "in_sample_call": call_names(discovery.in_sample.flags, study.outcome.marked),
-        "coverage": coverage(discovery.panel.values),
+        "coverage": discovery.panel.coverage,
         "fired": ["; ".join(names[column]) for column in discovery.panel.fired(discovery.setting.margin).T],
     }
     return study.selection.table[["patient", "sample", "cancer"]].assign(**columns)
@@ -193,8 +193,8 @@ def _state(kind: str, rule: str, low: float, high: float) -> str:
 def summarise(discovery: Discovery, tables: dict[str, pd.DataFrame]) -> dict[str, Any]:
     study, new, null = discovery.study, discovery.held_out, discovery.null
     # A panel that calls nobody has a specificity of 1, at which the baseline could show nothing.
-    matched = new.tally.rates[1] if discovery.beats_chance else _LAXEST_COMPARISON
-    target = study.options.specificity
+    matched = new.tally.rates[1] if discovery.beats_chance else _COMPARISON
+    target, complete = study.options.specificity, Tally.of(new.flags, study.labels, new.complete)
     return {
         "outcome": study.outcome.title,
         "patients": len(study),
@@ -206,6 +206,7 @@ def summarise(discovery: Discovery, tables: dict[str, pd.DataFrame]) -> dict[str
         "setting": discovery.setting._asdict(),
         "target": target and {"specificity": target, "met": bool(new.tally.rates[1] >= target)},
         "held_out": new.tally.figures() | {"patients": new.tally.patients, "p": new.tally.p, "mean_events": new.events},
+        "held_out_fully_assayed": complete.figures() | {"patients": complete.patients},
         "in_sample": dict(zip(("sensitivity", "specificity"), discovery.in_sample.tally.rates, strict=True)),
         "null": {"permutations": len(null), "p": discovery.null_p} | null.drop(columns="permutation").mean().to_dict(),
         "baseline": {

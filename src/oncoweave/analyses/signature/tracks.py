@@ -1,5 +1,7 @@
 """What is searched for each event type, after the filters that do not depend on the patients."""
 
+import re
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,10 +15,16 @@ from oncoweave.analyses.signature.options import SignatureOptions
 from oncoweave.analyses.signature.reading import shared_features
 from oncoweave.cohort.account import Account
 from oncoweave.cohort.layer import TITLES, Layer
-from oncoweave.io.gene_lists import mirna_key, read_gene_list, read_mirna_targets
+from oncoweave.io.gene_tables import read_gene_list, read_targets
 from oncoweave.io.probes import PROMOTER_REGIONS, probe_annotation
 from oncoweave.report.wording import in_words
 from oncoweave.vocabulary import LayerName
+
+
+def mirna_family(symbol: str) -> str:
+    """A miRNA's gene as target tables name it: MIR29B1 is mir29b. Empty for other genes."""
+    match = re.fullmatch(r"(?:mir(?=let))?((?:mir|let)\d+[a-z]?)(?:-?\d+)?", symbol.lower())
+    return match[1] if match else ""
 
 
 @dataclass(frozen=True)
@@ -68,7 +76,7 @@ class Catalogue:
         table = table.loc[kept, ["probe", "gene"]].rename(columns={"probe": "feature"})
         links = own[["feature"]].merge(table, how="left" if "all" in regions else "inner").fillna("")
         outside = len(own) - links["feature"].nunique()
-        self.account.count_out("probes", f"are outside the regions {in_words(options.regions)}", outside)
+        self.account.count_out("probes", f"are not annotated to the regions {in_words(options.regions)}", outside)
         return links
 
     def _with_partners(self, links: pd.DataFrame, layer: LayerName) -> pd.DataFrame:
@@ -77,8 +85,10 @@ class Catalogue:
         paired = links.assign(partner=links["gene"], direction=1 if layer == "copy_number" else -1)
         if layer == "methylation":
             if self.options.mirna_targets:
-                targets = read_mirna_targets(self.options.mirna_targets)
-                lists = {gene: sorted(targets.get(mirna_key(gene), ())) for gene in links["gene"].unique()}
+                targets = defaultdict(list)
+                for target, family in read_targets(self.options.mirna_targets).arms:
+                    targets[family].append(target)
+                lists = {gene: targets.get(mirna_family(gene), []) for gene in links["gene"].unique()}
                 through = links.assign(partner=links["gene"].map(lists), direction=1).explode("partner")
                 paired = pd.concat([paired, through.dropna(subset="partner")])
             paired = paired[paired["feature"].isin(self.normals[layer].index)]

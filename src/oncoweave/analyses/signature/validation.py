@@ -1,6 +1,6 @@
 """Held-out figures: cross-validation, the choice of strictness inside it, and the permutation null."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import combinations
 from operator import add
@@ -9,14 +9,15 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from oncoweave.analyses.signature.calls import MIN_COVERAGE, Tally, coverage, flagged
+from oncoweave.analyses.signature.calls import MIN_COVERAGE, Tally, flagged
 from oncoweave.analyses.signature.event_types import TYPES, type_title
 from oncoweave.analyses.signature.panel import EVERY_TYPE, Builder, Candidates, Panel, Types
 from oncoweave.analyses.signature.search import Held, Trial
 from oncoweave.engine.runner import Runner
-from oncoweave.stats.arrays import Bools
+from oncoweave.stats.arrays import Bools, Floats, Ints
 
 MARGINS = (0.0, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.75, 0.9)
+SIZES = (8, 5, 3, 2, 1)
 TARGETS = (0.9, 0.95, 0.96, 0.97, 0.98, 0.99, 0.995, 1.0)
 LEVEL = 0.05
 
@@ -24,6 +25,7 @@ LEVEL = 0.05
 class Setting(NamedTuple):
     tolerance: float
     margin: float
+    most_events: int | None
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,8 @@ class Calls:
     flags: Bools
     judged: Bools
     """Tumours with too few events assayed count neither way."""
+    complete: Bools
+    """Those with every event assayed."""
     tally: Tally
     events: float
     """The panel's size; over folds, its mean."""
@@ -66,37 +70,51 @@ class Procedure:
 
     def setting(self, held: Held, target: float | None) -> Setting:
         """The most sensitive setting whose inner cross-validation meets the target, or else the most specific."""
+        options = self.study.options
+        usual = Setting(options.tolerance, options.margin, options.most_events)
         if target is None:
-            return Setting(self.study.options.tolerance, self.study.options.margin)
+            return usual
         if held not in self._inner:
             self._inner[held] = self._inner_rates(held)
-        rates, usual = self._inner[held], self.setting(held, None)
+        rates = self._inner[held]
 
         def merit(one: Setting) -> tuple[float, ...]:
-            nearness = -abs(one.tolerance - usual.tolerance), -abs(one.margin - usual.margin)
+            nearness = -abs(one.tolerance - usual.tolerance), -abs(one.margin - usual.margin), one.most_events or np.inf
             return min(rates[one][1], target), *rates[one], *nearness
 
-        return max(rates, key=merit)
+        return max(rates, key=merit, default=usual)
 
     def _inner_rates(self, held: Held) -> dict[Setting, tuple[float, float]]:
-        inner, rates = [fold for fold in range(self.study.options.folds) if fold not in held], {}
+        options = self.study.options
+        rates: dict[Setting, tuple[float, float]] = {}
+        inner = {fold: self.study.folds == fold for fold in range(options.folds) if fold not in held}
+        margins = sorted({*MARGINS, options.margin})
+        sizes = [options.most_events, *(size for size in SIZES if size < (options.most_events or np.inf))]
         for tolerance in self.builder.plan.tolerances:
-            panels = {fold: self.panel(tuple(sorted((*held, fold))), tolerance) for fold in inner}
-            # Without an event there is no cut to move, which spares nearly every permutation.
-            for margin in MARGINS if any(map(len, panels.values())) else [self.study.options.margin]:
-                tallies = (self._calls(panel, margin, self.study.folds == fold).tally for fold, panel in panels.items())
-                sensitivity, specificity = np.nan_to_num(reduce(add, tallies).rates)
-                rates[Setting(tolerance, margin)] = (sensitivity, specificity)
+            panels = [self.panel(tuple(sorted((*held, fold))), tolerance) for fold in inner]
+            panels = [replace(one, values=one.values[:, own]) for one, own in zip(panels, inner.values(), strict=True)]
+            # A setting that finds no event has nothing to offer, which also spares nearly every permutation.
+            for size in sizes if any(map(len, panels)) else []:
+                tallies = (
+                    self._tally(panel.first(size), np.array(margins)[:, None], self.labels[patients])
+                    for panel, patients in zip(panels, inner.values(), strict=True)
+                )
+                found = np.nan_to_num(reduce(add, tallies).rates).T.tolist()
+                rates |= {Setting(tolerance, m, size): (a, b) for m, (a, b) in zip(margins, found, strict=True)}
         return rates
 
+    def _tally(self, panel: Panel, margins: Floats, labels: Ints) -> Tally:
+        flags = flagged(panel.fired(margins), panel.target, self.builder.marked)
+        return Tally.of(flags, labels, panel.coverage >= MIN_COVERAGE)
+
     def _calls(self, panel: Panel, margin: float, patients: Bools) -> Calls:
-        flags = flagged(panel.fired(margin), panel.target, self.builder.marked) & patients
-        judged = (coverage(panel.values) >= MIN_COVERAGE) & patients
-        return Calls(flags, judged, Tally.of(flags, self.labels, judged), len(panel))
+        flags, covered = flagged(panel.fired(margin), panel.target, self.builder.marked) & patients, panel.coverage
+        judged = (covered >= MIN_COVERAGE) & patients
+        return Calls(flags, judged, (covered == 1) & patients, Tally.of(flags, self.labels, judged), len(panel))
 
     def fitted(self, held: Held, target: float | None) -> tuple[Panel, Setting]:
         setting = self.setting(held, target)
-        return self.panel(held, setting.tolerance), setting
+        return self.panel(held, setting.tolerance).first(setting.most_events), setting
 
     def in_sample(self, target: float | None) -> Calls:
         panel, setting = self.fitted((), target)
@@ -107,9 +125,10 @@ class Procedure:
         for fold in range(self.study.options.folds):
             panel, setting = self.fitted((fold,), target)
             parts.append(self._calls(panel, setting.margin, self.study.folds == fold))
-        flags, judged = reduce(add, (part.flags for part in parts)), reduce(add, (part.judged for part in parts))
-        size = float(np.mean([part.events for part in parts]))
-        return Calls(flags, judged, reduce(add, (part.tally for part in parts)), size)
+        flags, judged, complete, tally, events = (
+            reduce(add, (vars(part)[name] for part in parts)) for name in vars(parts[0])
+        )
+        return Calls(flags, judged, complete, tally, events / len(parts))
 
     def row(self, target: float | None) -> dict[str, float]:
         """Held-out figures, with the in-sample ones beside them."""

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from oncoweave.analyses.signature.baseline import FEATURES
+from oncoweave.analyses.signature.calls import Tally
 from oncoweave.analyses.signature.discovery import Discovery
 from oncoweave.analyses.signature.event_types import NEED_NORMALS, type_title
 from oncoweave.analyses.signature.model import rates_in_words
@@ -20,6 +21,7 @@ _REFERENCES = [
     "Clopper CJ, Pearson ES (1934). The use of confidence or fiducial limits illustrated in the case of the binomial."
     " Biometrika.",
 ]
+_MOSTLY = 0.95
 _STRATEGIES = {"frequency": "by frequency", "priority": "by priority of type", "both": "by frequency and by priority"}
 
 
@@ -39,9 +41,7 @@ def _panel_finding(discovery: Discovery) -> Finding:
         f" With the outcome shuffled, {discovery.as_good_by_chance} of {len(discovery.null)} runs did as well"
         f" ({p_value(discovery.null_p)})."
     ) * bool(len(discovery.null))
-    figures = (
-        f"On patients that it had not seen it had {rates_in_words(new) or 'too few assays to be judged'}.{shuffled}"
-    )
+    figures = f"In {counted(new.patients, 'held-out patients')} it had {rates_in_words(new) or 'no figures'}.{shuffled}"
     own = f"On its own patients the panel of {size} gets {seen[0]:.0%} and {seen[1]:.0%}, which is not a fair test."
     if discovery.beats_chance:
         answer = f"Yes: {new.rates[0]:.0%} sensitivity at {new.rates[1]:.1%} specificity"
@@ -57,6 +57,17 @@ def _panel_finding(discovery: Discovery) -> Finding:
     return Finding(
         question=question, verdict="no", answer="No panel beats chance", detail=f"{reason} No model was saved."
     )
+
+
+def assay_sentences(discovery: Discovery) -> str:
+    """Who the held-out figures rest on, where some patients lack a layer."""
+    new, study = discovery.held_out, discovery.study
+    complete, text = Tally.of(new.flags, study.labels, new.complete), ""
+    if lacking := len(study) - new.tally.patients:
+        text = f" {counted(lacking, 'patients')} had too little of the panel assayed to count either way."
+    if 0 < complete.patients < _MOSTLY * new.tally.patients:
+        text += f" In the {complete.patients:,} with every event assayed, it had {rates_in_words(complete)}."
+    return text
 
 
 def _events_finding(discovery: Discovery, events: pd.DataFrame) -> Finding:
@@ -164,6 +175,8 @@ def methods(discovery: Discovery) -> tuple[str, list[str]]:
     sentences.append(f"The panel was chosen by greedy set cover{gate * (options.gate < 1)}.")
     if setting.margin:
         sentences.append(f"Cuts were moved {setting.margin:.0%} of the way to the median of their carriers.")
+    if setting.most_events:
+        sentences.append(f"A class kept at most its first {counted(setting.most_events, 'events')}.")
     if options.specificity:
         sentences.append(
             f"An inner cross-validation chose these settings for a specificity of {options.specificity:g}."
