@@ -59,7 +59,7 @@ def test_classes(cohort, options, labels):
         ({"outcome": "sight"}, "Did you mean site"),
         ({"outcome": "site", "positive": "nose"}, "The levels are: larynx"),
         ({"outcome": "site", "positive": "tongue,nose"}, "the level 'nose'"),
-({"outcome": "site", "horizon": 2}, "needs an endpoint"),
+        ({"outcome": "site", "horizon": 2}, "needs an endpoint"),
         ({"outcome": ["site", "stage"]}, "--positive"),
         ({"outcome": "site", "classes": ["a=lip", "b=lip"]}, "in two classes"),
         ({"outcome": "site", "classes": "a=lip"}, "2 to 12 classes"),

@@ -10,7 +10,7 @@ from oncoweave.analyses.signature.search import welch_p
 from oncoweave.analyses.signature.tracks import mirna_family
 from oncoweave.charts.export import export
 from oncoweave.engine.runner import Runner
-from oncoweave.errors import InputError, OncoweaveError,  TooLittleDataError
+from oncoweave.errors import InputError, OncoweaveError, TooLittleDataError
 from oncoweave.results.result import EVIDENCE_COLUMNS
 from oncoweave.workflow.analyse import Job
 from tests.support import DATA, assert_close, from_r, left_out, needs_data

@@ -71,9 +71,7 @@ def _findings(tables: Tables, summary: dict[str, Any]) -> list[Finding]:
     checked = "It needs expression, with copy number or methylation."
     if swaps is not None:
         checked = f"No swap among {counted(tables['swaps']['sample'].nunique(), 'tumours')}."
-        checked += f" Uncheckable, for flat copy number: {len(summary['uncheckable'])}." * bool(
-            summary["uncheckable"]
-        )
+        checked += f" Uncheckable, for flat copy number: {len(summary['uncheckable'])}." * bool(summary["uncheckable"])
     if sexes is not None and not tables["sex"]["recorded"].isin(["female", "male"]).any():
         sexes = None
     timed = len(tables["follow_up"]) > 0

@@ -184,8 +184,7 @@ def _a_class_for_each_level(columns: dict[str, "pd.Series[Any]"], given: int) ->
     levels = sorted(as_levels(values).dropna().unique())
     if not 2 <= len(levels) <= MOST_CLASSES:
         advice = "Pool them with --positive, as in --positive '>=60', or with --classes." * (len(levels) > 1)
-        raise InputError(f"The column {name} needs 2 to {MOST_CLASSES} levels, and has {len(levels)}. {advice}".strip()
-        )
+        raise InputError(f"The column {name} needs 2 to {MOST_CLASSES} levels, and has {len(levels)}. {advice}".strip())
     return {level: [level] for level in levels}
 
 
@@ -201,4 +200,6 @@ def _check_levels(classes: dict[str, list[str]], columns: dict[str, "pd.Series[A
             whole = any(level.casefold().endswith(text.casefold()) for text in known if "," in text)
             for part in [level] if whole else level.split(","):
                 if not any(_has_any(values, column, [part.strip()]).any() for column, values in columns.items()):
-                    raise InputError(f"No patient has the level {part.strip()!r}. The levels are: {some(known, 12) or 'none'}.")
+                    raise InputError(
+                        f"No patient has the level {part.strip()!r}. The levels are: {some(known, 12) or 'none'}."
+                    )
