@@ -72,7 +72,8 @@ def lines(
 ) -> Spec:
     """`x`, `y`, `low` and `high` for each `group`. A `diagonal` puts both axes from 0 to 1."""
     scale = alt.Scale(domain=[0, 1]) if diagonal else alt.Scale(zero=False)
-    base = chart().encode(alt.X("x:Q", title=x_title, scale=scale), colour(colours))
+    x = alt.X("x:Q", title=x_title, scale=scale, axis=alt.Axis(tickCount=7))
+    base = chart().encode(x, colour(colours).legend(title=None, columns=4, symbolOpacity=1))
     band = base.mark_rule(opacity=0.5) if diagonal else base.mark_area(opacity=0.1)
     tooltip = tips(group="Series", x=x_title, y=y_title, low="95% from", high="to")
     layers: list[Any] = [

@@ -1,14 +1,17 @@
-"""limma over a whole layer, with voom's weights where the layer was normalised for them."""
+"""Two groups compared over a whole layer: by limma (with voom's weights if normalised for them), or exactly."""
 
 import numpy as np
 import pandas as pd
 
 from oncoweave.engine.runner import Runner
 from oncoweave.prepare.normalise import PatientMatrix
-from oncoweave.stats.arrays import Floats, Ints
+from oncoweave.stats.arrays import Bools, Floats, Ints
+from oncoweave.stats.exact_test import common_dispersion, exact_test
 from oncoweave.stats.limma import LinearFits, fit_linear, moderate
 from oncoweave.stats.multiple_testing import benjamini_hochberg
 from oncoweave.stats.voom import variance_trend
+
+DISPERSION_GENES = 2000
 
 
 def differential(matrix: PatientMatrix, design: Floats, runner: Runner) -> pd.DataFrame:
@@ -37,3 +40,27 @@ def differential(matrix: PatientMatrix, design: Floats, runner: Runner) -> pd.Da
         }
     )
     return table.sort_values("t", key=abs, ascending=False, kind="stable", ignore_index=True)
+
+
+def exact_differential(matrix: PatientMatrix, second: Bools, runner: Runner, *, totals: bool = False) -> pd.DataFrame:
+    """The exact test on a layer of counts, `second` over the rest. Rows run from the smallest p.
+
+    Library sizes follow each sample's upper quartile, or with `totals` its sum. A gene with a gap is NaN.
+    """
+    counts, sizes = matrix.as_stored(), matrix.normalised("voom", runner).depth
+    if not totals:
+        quartiles = matrix.normalised("upper-quartile", runner).depth
+        sizes = quartiles * np.exp(np.log(sizes / quartiles).mean())
+    # The dispersion is one number, so an even spread of genes gives it at a fraction of the cost.
+    spread = counts.rows(np.arange(0, counts.shape[0], -(-counts.shape[0] // DISPERSION_GENES)))
+    dispersion = common_dispersion(spread[~np.isnan(spread).any(axis=1)], second, sizes)
+
+    def test(values: Floats, _: Ints) -> Floats:
+        answers, whole = np.full((3, len(values)), np.nan), ~np.isnan(values).any(axis=1)
+        tests = exact_test(values[whole], second, sizes, dispersion)
+        answers[:, whole] = tests.log2_fold, np.log2((values[whole] / sizes * 1e6).mean(axis=1) + 1), tests.p
+        return answers
+
+    difference, mean, p = np.hstack(list(runner.map_blocks(test, counts, "Comparing groups")))
+    columns = {"difference": difference, "mean": mean, "p": p, "q": benjamini_hochberg(p), "gene": matrix.genes}
+    return pd.DataFrame({"feature": matrix.features, **columns}).sort_values("p", kind="stable", ignore_index=True)

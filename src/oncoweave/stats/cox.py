@@ -37,6 +37,15 @@ class Estimates:
         return ratio, low, high
 
 
+@dataclass(frozen=True)
+class CoxModel:
+    estimates: Estimates
+    coefficient: Floats
+    """Where the search stopped, finite even for terms that have no estimate."""
+    covariance: Floats
+    log_likelihood: float
+
+
 def fit_cox(x: Floats, outcome: Survival, *, ridge: float = 0.0, efron: bool = True) -> Estimates:
     """Fit `x` (terms x patients, no gaps), less `ridge / 2` times the sum of squared coefficients.
 
@@ -44,9 +53,18 @@ def fit_cox(x: Floats, outcome: Survival, *, ridge: float = 0.0, efron: bool = T
     """
     if not len(x) or not outcome.events:
         return Estimates(np.full(len(x), np.nan), np.full(len(x), np.nan))
+    return fit_cox_model(x, outcome, ridge=ridge, efron=efron).estimates
+
+
+def fit_cox_model(x: Floats, outcome: Survival, *, ridge: float = 0.0, efron: bool = True) -> CoxModel:
+    """As `fit_cox`, with the covariance and the likelihood. It needs an event; `x` may have no terms."""
     sets = outcome.risk_sets
+    if not len(x):
+        none = np.empty(0)
+        return CoxModel(Estimates(none, none), none, np.empty((0, 0)), evaluate(np.zeros(len(outcome)), sets, efron)[0])
     rows = np.ascontiguousarray(x.T[sets.order], dtype=np.float64)
-    return Estimates(*_newton(rows - rows.mean(axis=0), sets, float(ridge), efron))
+    beta, se, covariance, log_likelihood = _newton(rows - rows.mean(axis=0), sets, float(ridge), efron)
+    return CoxModel(Estimates(np.where(np.isnan(se), np.nan, beta), se), beta, covariance, log_likelihood)
 
 
 def martingale_residuals(predictor: Floats, outcome: Survival) -> Floats:
@@ -77,7 +95,7 @@ def _invert(matrix: Floats, floor: Floats) -> Floats:
 
 
 @kernel
-def _newton(x: Floats, sets: RiskSets, ridge: float, efron: bool) -> tuple[Floats, Floats]:
+def _newton(x: Floats, sets: RiskSets, ridge: float, efron: bool) -> tuple[Floats, Floats, Floats, float]:
     patients, terms = x.shape
     squares, floor = np.zeros(terms), np.zeros(terms)
     for i in range(patients):
@@ -85,6 +103,7 @@ def _newton(x: Floats, sets: RiskSets, ridge: float, efron: bool) -> tuple[Float
             squares[j] += x[i, j] * x[i, j]
             floor[j] = _SINGULAR * squares[j]
     beta, step, se = np.zeros(terms), np.zeros(terms), np.zeros(terms)
+    covariance: Floats = np.zeros((terms, terms))
     best = -np.inf
     for _ in range(_MAX_STEPS):
         log_likelihood, hazard, residual = evaluate(np.dot(x, beta), sets, efron)
@@ -109,5 +128,5 @@ def _newton(x: Floats, sets: RiskSets, ridge: float, efron: bool) -> tuple[Float
             break
     for j in range(terms):
         if not se[j] > 0 or step[j] ** 2 * squares[j] > 1e-8 * patients:
-            beta[j] = se[j] = np.nan
-    return beta, se
+            se[j] = np.nan
+    return beta, se, covariance, best

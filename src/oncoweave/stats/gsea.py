@@ -9,6 +9,9 @@ from oncoweave.stats.arrays import Floats, Ints, divide
 from oncoweave.stats.jit import kernel
 from oncoweave.stats.multiple_testing import benjamini_hochberg
 
+_BATCH = 2000
+_ENOUGH_AS_EXTREME = 50
+
 
 @dataclass(frozen=True)
 class Enrichment:
@@ -56,6 +59,59 @@ def gsea(statistic: Floats, sets: Sequence[Ints], rng: np.random.Generator, *, p
     # Its floor is lower than that of p, which counts only the shuffles of one sign.
     family_wise = np.where(np.isnan(nes), np.nan, np.maximum(family_wise, p))
     return Enrichment(es, nes, p, benjamini_hochberg(p), family_wise, edges)
+
+
+def enrichment_by_size(
+    statistic: Floats, sets: Sequence[Ints], rng: np.random.Generator, *, permutations: int = 100_000
+) -> tuple[Floats, Floats, Floats]:
+    """ES, NES and p of very many sets in a short ranking, such as mutated genes among patients.
+
+    Sets of one size share their random sets, which are drawn until each p is known to about 15%, or until there
+    are `permutations` (Besag and Clifford 1991).
+    """
+    order = np.argsort(-statistic, kind="stable")
+    weight, place = np.abs(statistic[order]), np.argsort(order)
+    sizes = np.array([len(members) for members in sets])
+    es = scores_at(weight, [place[members] for members in sets])
+    nes, p = np.empty(len(sets)), np.empty(len(sets))
+    for size in np.unique(sizes).tolist():
+        observed, null = es[sizes == size], np.empty(0)
+        up, as_extreme = observed >= 0, np.zeros(len(observed))
+        while len(null) < permutations and as_extreme.min() < _ENOUGH_AS_EXTREME:
+            drawn = random_sets(len(statistic), size, min(_BATCH, permutations - len(null)), rng)
+            batch = np.sort(scores_at(weight, drawn))
+            above, below = len(batch) - np.searchsorted(batch, observed), np.searchsorted(batch, observed, "right")
+            as_extreme += np.where(up, above, below)
+            null = np.append(null, batch)
+        same_sign = np.where(up, np.count_nonzero(null >= 0), np.count_nonzero(null <= 0))
+        typical = divide(np.where(up, null[null > 0].sum(), -null[null < 0].sum()), same_sign)
+        nes[sizes == size], p[sizes == size] = divide(observed, typical), (1 + as_extreme) / (1 + same_sign)
+    return es, nes, p
+
+
+def scores_at(weight: Floats, places: Sequence[Ints] | Ints) -> Floats:
+    """The enrichment score of each set of places in a ranking that has these weights."""
+    if isinstance(places, np.ndarray):
+        positions, bounds = np.sort(places).ravel(), np.arange(len(places) + 1) * places.shape[1]
+    else:
+        positions, bounds = np.concatenate([np.sort(one) for one in places]), np.cumsum([0, *map(len, places)])
+    return _scores(np.ascontiguousarray(weight, dtype=np.float64), positions, bounds)[0]
+
+
+def random_sets(items: int, size: int, count: int, rng: np.random.Generator) -> Ints:
+    """`count` rows of `size` distinct numbers under `items`, each in random order."""
+    return _partial_shuffles(items, rng.random((count, size)))
+
+
+@kernel
+def _partial_shuffles(items: int, uniforms: Floats) -> Ints:
+    deck, drawn = np.arange(items), np.empty(uniforms.shape, dtype=np.int64)
+    for row in range(len(uniforms)):
+        for k in range(uniforms.shape[1]):
+            other = k + int(uniforms[row, k] * (items - k))
+            deck[k], deck[other] = deck[other], deck[k]
+            drawn[row, k] = deck[k]
+    return drawn
 
 
 @kernel

@@ -8,14 +8,16 @@ from oncoweave.stats.arrays import Floats, Ints
 from oncoweave.stats.jit import kernel
 
 
-def ssgsea(values: Floats, sets: Sequence[Ints]) -> Floats:
+def ssgsea(values: Floats, sets: Sequence[Ints], *, round_ranks: bool = True) -> Floats:
     """Scores (sets x samples) of `values` (genes x samples), not rescaled across samples.
 
     As in GSVA 1.46, a gene's weight is the fourth root of its mean rank rounded down, and genes that then
-    tie are walked in row order. A sample's gaps are left out of its ranking.
+    tie are walked in row order. A sample's gaps are left out of its ranking. ESTIMATE does not round.
     """
     members, bounds = np.concatenate(sets), np.cumsum([0, *map(len, sets)])
-    roots = np.arange(len(values) + 1) ** 0.25
+    # Ranks are held doubled, so that a tie's mean rank is a whole number.
+    ranks = np.arange(2 * len(values) + 1) / 2
+    roots = (np.floor(ranks) if round_ranks else ranks) ** 0.25
     samples = np.require(values.T, np.float64, ["C", "W"])
     return np.array([_score(row, np.argsort(row), roots, members, bounds) for row in samples]).T
 
@@ -27,11 +29,11 @@ def _score(values: Floats, ascending: Ints, roots: Floats, members: Ints, bounds
     while genes and np.isnan(values[ascending[genes - 1]]):
         genes -= 1
     rank, height = np.zeros(len(values), dtype=np.int64), np.zeros(len(values), dtype=np.int64)
-    next_height = np.zeros(genes + 1, dtype=np.int64)
+    next_height = np.zeros(2 * genes + 1, dtype=np.int64)
     start = 0
     for stop in range(1, genes + 1):
         if stop == genes or values[ascending[stop]] != values[ascending[start]]:
-            shared = (start + 1 + stop) // 2
+            shared = start + 1 + stop
             for place in range(start, stop):
                 rank[ascending[place]] = shared
             next_height[shared] = stop

@@ -1,0 +1,40 @@
+"""Stemness indices and what goes with them, after Malta et al. 2018."""
+
+from oncoweave.analyses.stemness.options import CellOptions, StemnessOptions, TrainingOptions
+from oncoweave.engine.analysis import Analysis
+
+ANALYSIS = Analysis(
+    name="stemness",
+    position=2,
+    question="How dedifferentiated is each tumour, and what goes with that?",
+    options=StemnessOptions,
+    run=f"{__name__}.run:run",
+    requires=(("expression", "methylation"),),
+    model=f"{__name__}.model:StemnessModel",
+    steps=(
+        Analysis(
+            name="stemness-train",
+            position=2,
+            question="Which genes or probes mark the stem cells of a labelled reference set? Fits a new index.",
+            options=TrainingOptions,
+            run=f"{__name__}.training:run",
+            requires=(("expression", "methylation"),),
+        ),
+        Analysis(
+            name="stemness-cells",
+            position=2,
+            question="How stem-like is each single cell, and how far do a tumour's cells differ?",
+            options=CellOptions,
+            run=f"{__name__}.cells:run",
+            needs_cohort=False,
+        ),
+    ),
+    exports={
+        "connectivity": f"{__name__}.standalone:connectivity",
+        "deconvolve": f"{__name__}.standalone:deconvolve",
+        "enrich": f"{__name__}.standalone:enrich",
+        "enrich_samples": f"{__name__}.standalone:enrich_samples",
+        "estimate": f"{__name__}.standalone:estimate",
+        "score_cells": f"{__name__}.cells:score_cells",
+    },
+)

@@ -1,0 +1,153 @@
+"""The options of `stemness` and its steps."""
+
+from pathlib import Path
+from typing import Any, ClassVar, Literal
+
+from pydantic import Field, field_validator
+
+from oncoweave.engine.options import AnalysisOptions
+from oncoweave.vocabulary import Build
+
+Part = Literal["features", "genes", "survival", "microenvironment", "differential"]
+ProbeRule = Literal["dmp", "enhancer", "elmer"]
+IndexLayer = Literal["expression", "methylation"]
+
+
+def _split_at_commas(given: Any) -> Any:
+    if not isinstance(given, list | tuple):
+        return given
+    return tuple(dict.fromkeys(part.strip() for item in given for part in str(item).split(",")))
+
+
+class StemnessOptions(AnalysisOptions):
+    PUBLISHED: ClassVar[dict[str, Any]] = {
+        "rescale": True,
+        "probe_gaps": "cancer-median",
+        "centre": False,
+        "association": "t-test",
+        "ties": "breslow",
+        "library_size": "total",
+        "compound_fdr": False,
+    }
+
+    model: tuple[Path, ...] = ()
+    """A model.json from stemness-train, to use beside the published indices. May be repeated."""
+    mdnasi_weights: Path | None = None
+    """A local copy of the mDNAsi weights: the authors' .Rda, or a table of probe and weight."""
+    rescale: bool = False
+    """Stretch each index from 0 to 1 within these samples. It is then not comparable with TCGA's."""
+    probe_gaps: Literal["midpoint", "cancer-median"] = "midpoint"
+    """What stands in for a missing beta: 0.5, or the probe's median in the sample's cancer type."""
+    scores_only: bool = False
+    """Stop after scoring."""
+    skip: tuple[Part, ...] = ()
+    """Parts to leave out."""
+    centre: bool = True
+    """Centre the index before testing enrichment along it. Uncentred, low stemness can hardly be found."""
+    association: Literal["spearman", "t-test"] = "spearman"
+    """The test for miRNAs and proteins: over all tumours, or between the high and the low ones."""
+    extremes: float = Field(1 / 3, ge=0.05, le=0.5)
+    """The share of tumours that count as high, and as low."""
+    permutations: int = Field(100_000, ge=100, le=10_000_000)
+    """The most random sets behind a p-value. Mutations get at least 200 for each gene tested."""
+    subtype: str | None = None
+    """The clinical column of subtypes. By default the first with 'subtype' in its name."""
+    clinical: tuple[str, ...] = ()
+    """Columns for the linear and Cox models besides age, sex, stage and grade."""
+    endpoint: tuple[str, ...] = ()
+    """Endpoints to test. By default OS and PFI or PFS, or else all."""
+    ties: Literal["efron", "breslow"] = "efron"
+    """How Cox models treat tied times."""
+    gene_sets: Path | None = None
+    """A GMT file to test the weights against. By default the Hallmark sets."""
+    processes: Path | None = None
+    """A table of process, gene and sign (1, -1 or 0), for Moonlight's score."""
+    cell_signature: Path | None = None
+    """Genes by cell types, unlogged, such as LM22. By default TIL10."""
+    affymetrix: bool = False
+    """The expression is from Affymetrix arrays, the one platform on which ESTIMATE gives a purity."""
+    leukocyte_reference: Path | None = None
+    """Betas of pure leukocytes (probes by samples), to estimate each tumour's leukocyte fraction."""
+    leukocyte_column: str | None = None
+    """A clinical column that already holds the leukocyte fraction, from 0 to 1."""
+    library_size: Literal["upper-quartile", "total"] = "upper-quartile"
+    """How the exact test allows for each sample's depth."""
+    compounds: Path | None = None
+    """Profiles of treated cells (genes by profiles; GCT, GCTX or a table), to query for compounds."""
+    compound_annotation: Path | None = None
+    """A table of compound, mechanism and target."""
+    query_size: int = Field(500, ge=5, le=5000)
+    """The most genes up, and down, in the query."""
+    compound_fdr: bool = True
+    """Call a compound at an FDR of 5%. Off, at p < 0.05."""
+
+    _lists = field_validator("skip", "clinical", "endpoint", mode="before")(_split_at_commas)
+
+    def wants(self, part: Part) -> bool:
+        return not self.scores_only and part not in self.skip
+
+
+class TrainingOptions(AnalysisOptions):
+    PUBLISHED: ClassVar[dict[str, Any]] = {"hypo_fdr": 1e-21, "hyper_fdr": 1e-16}
+
+    label: str | None = None
+    """The column of the sample sheet or clinical table that says what each reference sample is."""
+    stem: tuple[str, ...] = ()
+    """The labels of the stem cells. Every other labelled sample is background."""
+    layer: IndexLayer | None = None
+    """The layer to train on. By default methylation if probes are chosen or it is the only one, else expression."""
+    index_name: str = Field("custom", pattern=r"^[A-Za-z][\w-]{0,39}$")
+    """The new index's name in tables."""
+    l1: float = Field(0, ge=0)
+    """The LASSO penalty. Above 0, some features get no weight."""
+    l2: float = Field(1, ge=1e-6)
+    """The ridge penalty."""
+    trees: int = Field(500, ge=0, le=10_000)
+    """Trees of the random forest that checks the index. With 0 there is no check."""
+    tumours: Path | None = None
+    """A cohort on which to compare the index with the forest."""
+    probes: tuple[ProbeRule, ...] = ()
+    """Ways of choosing probes. Each gives an index, and their union gives the main one."""
+    probe_annotation: Path | None = None
+    """A manifest with the probes' positions, in the BED files' genome build. By default the pinned one (hg19)."""
+    hypo_difference: float = Field(0.4, gt=0, lt=1)
+    """dmp: how far under the background the stem cells' mean beta must be."""
+    hyper_difference: float = Field(0.3, gt=0, lt=1)
+    """dmp: or how far over it."""
+    hypo_fdr: float = Field(0.01, gt=0, le=1)
+    """dmp: the FDR of probes that are lower in stem cells."""
+    hyper_fdr: float = Field(0.01, gt=0, le=1)
+    """dmp: the FDR of those that are higher."""
+    normals: Path | None = None
+    """dmp: a cohort with normal tissues. Probes with an SD over 0.05 among them are dropped."""
+    stem_states: tuple[Path, ...] = ()
+    """enhancer: a pluripotent epigenome's 18-state ChromHMM BED file. May be repeated."""
+    other_states: tuple[Path, ...] = ()
+    """enhancer: the same of another cell type. May be repeated."""
+    build: Build = "hg19"
+    """elmer: the genome build of --probe-annotation, by which genes are placed."""
+    gene_starts: Path | None = None
+    """elmer: a BED file of genes, in place of the shipped positions."""
+    pair_p: float = Field(0.001, gt=0, le=1)
+    """elmer: the limit on a probe-gene pair's p, and on its p against random probes."""
+    random_probes: int = Field(10_000, ge=10)
+    """elmer: the most random probes that a pair is compared with."""
+    motifs: Path | None = None
+    """elmer: a table of probes by motifs, with 1 where the motif lies within 250 bp."""
+
+    _lists = field_validator("stem", "probes", mode="before")(_split_at_commas)
+
+
+class CellOptions(AnalysisOptions):
+    cells: Path | None = None
+    """The h5ad file."""
+    matrix: str = "X"
+    """Its counts or normalised values, logged or not: X, raw, or a layer's name."""
+    tumour: str | None = None
+    """The column of obs that names each cell's tumour."""
+    cell_type: str | None = None
+    """The column of obs that names each cell's type."""
+    model: Path | None = None
+    """An expression model.json from stemness-train. By default mRNAsi."""
+    min_genes: int = Field(200, ge=2)
+    """The fewest of the index's genes that a cell must express, if the file has twice as many."""

@@ -1,0 +1,149 @@
+"""Methods of this analysis that are useful on their own."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from oncoweave.analyses.stemness import compounds, microenvironment
+from oncoweave.analyses.stemness.features import level_enrichment
+from oncoweave.cohort.clinical import as_levels
+from oncoweave.cohort.cohort import Cohort
+from oncoweave.cohort.layer import Layer
+from oncoweave.engine.folds import random_stream
+from oncoweave.engine.runner import Runner
+from oncoweave.errors import InputError, OptionError, TooLittleDataError, some
+from oncoweave.io.annotations import Source
+from oncoweave.io.gct import Gct
+from oncoweave.io.gmt import read_gene_sets
+from oncoweave.io.read import read
+from oncoweave.prepare.pathways import SMALLEST_SET, enrichment_table
+from oncoweave.reference.genes import resolve_genes
+from oncoweave.stats.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Connectivity:
+    profiles: pd.DataFrame
+    compounds: pd.DataFrame
+    mechanisms: pd.DataFrame
+    targets: pd.DataFrame
+
+
+def _expression(given: Cohort | Source) -> Layer:
+    is_store = isinstance(given, str | Path) and Path(given).expanduser().is_dir()
+    cohort = given if isinstance(given, Cohort) else read(str(given)) if is_store else read(expression=given)
+    return cohort.layer("expression")
+
+
+def _symbols(ids: Iterable[object]) -> list[str]:
+    return [gene.symbol for gene in resolve_genes(map(str, ids))]
+
+
+def _stream(seed: int, permutations: int, purpose: str, least: int = 1) -> np.random.Generator:
+    if seed < 0 or permutations < least:
+        raise OptionError(f"seed must be 0 or more, and permutations {least} or more.")
+    return random_stream(seed, purpose)
+
+
+def _numbers(given: "pd.Series[Any]", name: str) -> Floats:
+    if not isinstance(given, pd.Series) or given.dtype.kind not in "fiu" or np.isinf(given).any():
+        raise InputError(f"Give the {name} as a Series of finite numbers, indexed by name.")
+    return given.to_numpy(dtype=float)
+
+
+def estimate(expression: Cohort | Source, *, affymetrix: bool = False) -> pd.DataFrame:
+    """ESTIMATE's stromal and immune scores of each sample of a cohort, or of a table of genes by samples.
+
+    Its purity was calibrated on Affymetrix arrays, so it is given only with `affymetrix`.
+    """
+    layer = _expression(expression)
+    scores = microenvironment.estimate_scores(layer, np.arange(len(layer.samples)), Runner(), affymetrix=affymetrix)
+    return scores.set_axis(layer.labels.rename("sample"))
+
+
+def deconvolve(
+    expression: Cohort | Source, *, signature: Source | None = None, permutations: int = 0, seed: int = 0
+) -> pd.DataFrame:
+    """Each sample's cell fractions by nu-SVR, with the fit's correlation and error.
+
+    `signature` is genes by cell types, unlogged; by default TIL10. With `permutations`, `p` compares each fit with
+    those of random mixtures, drawn from all the samples' values.
+    """
+    rng, layer = _stream(seed, permutations, "deconvolution", 0), _expression(expression)
+    profiles = microenvironment.read_signature(signature)
+    known, values = microenvironment.mixtures(layer, np.arange(len(layer.samples)), profiles)
+    table = microenvironment.cell_fractions(known, values, list(profiles.columns), Runner())
+    if permutations:
+        pool = values[~np.isnan(values)]
+        drawn = np.array([rng.choice(pool, len(known), replace=len(pool) < len(known)) for _ in range(permutations)])
+        null = microenvironment.cell_fractions(known, drawn.T, list(profiles.columns), Runner())["fit_r"]
+        table["p"] = table["fit_r"].map(lambda r: (1 + (null >= r).sum()) / (1 + permutations), na_action="ignore")
+    return table.set_axis(layer.labels.rename("sample"))
+
+
+def enrich(
+    statistic: "pd.Series[Any]",
+    gene_sets: str | Path | Mapping[str, Iterable[str]] | None = None,
+    *,
+    permutations: int = 2000,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """Preranked GSEA of a signed statistic, indexed by any gene id. `gene_sets` default to Hallmark's."""
+    values, rng = _numbers(statistic, "statistic"), _stream(seed, permutations, "enrichment")
+    if isinstance(gene_sets, Mapping):
+        sets: Any = {str(name): frozenset(_symbols(genes)) for name, genes in gene_sets.items()}
+    else:
+        sets = read_gene_sets(Path(gene_sets).expanduser() if gene_sets else None)
+    table = enrichment_table(pd.Series(_symbols(statistic.index)), pd.Series(values), sets, rng, permutations)
+    if table.empty:
+        raise TooLittleDataError(
+            f"No gene set has {SMALLEST_SET} of these genes ({some(statistic.index)}). Check the ids."
+        )
+    return table
+
+
+def enrich_samples(
+    scores: "pd.Series[Any]",
+    features: "pd.DataFrame | pd.Series[Any]",
+    *,
+    centre: bool = True,
+    permutations: int = 100_000,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """Whether each level of each feature gathers at one end of the samples' ranking. Both are indexed by sample."""
+    rng, table = _stream(seed, permutations, "enrichment"), pd.DataFrame(features)
+    ranked = pd.Series(_numbers(scores, "scores"), scores.index).dropna().sort_index()
+    if ranked.index.has_duplicates or table.index.has_duplicates:
+        raise InputError("A sample is there twice. Keep one row for each.")
+    levels = pd.DataFrame({name: as_levels(column) for name, column in table.reindex(ranked.index).items()})
+    found = level_enrichment(ranked.to_numpy(), levels, rng, permutations, centre)
+    if found.empty:
+        raise TooLittleDataError("No level has 5 scored samples in it and 5 outside it. Check that the ids match.")
+    return found
+
+
+def connectivity(
+    up: Iterable[str],
+    down: Iterable[str],
+    reference: Source | Gct,
+    *,
+    annotation: Source | None = None,
+    permutations: int = 10_000,
+    seed: int = 0,
+) -> Connectivity:
+    """Query profiles of treated cells (GCT, GCTX or genes by profiles). A negative score reverses the query.
+
+    `annotation` is a table of compound, mechanism and target.
+    """
+    rng, rising, falling = _stream(seed, permutations, "compounds"), _symbols(up), _symbols(down)
+    if both := sorted(set(rising) & set(falling)):
+        raise InputError(f"{some(both)} cannot be both up and down.")
+    known = None if annotation is None else compounds.read_annotation(annotation)
+    with compounds.open_reference(reference) as opened:
+        profiles = compounds.score_profiles(rising, falling, opened, rng, permutations, Runner())
+    table = compounds.score_compounds(profiles, known, rng, permutations, fdr=True)
+    return Connectivity(profiles, table, *(compounds.shared_annotations(table, one) for one in ("mechanism", "target")))

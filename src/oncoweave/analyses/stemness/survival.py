@@ -1,0 +1,116 @@
+"""The index against survival: alone, then beside the clinic with a fitted shape."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from oncoweave.analyses.stemness.genes import QUARTILES, quartiles
+from oncoweave.analyses.stemness.group import Group, Tables, stacked
+from oncoweave.errors import InputError
+from oncoweave.stats.arrays import Floats
+from oncoweave.stats.cox import fit_cox
+from oncoweave.stats.fractional_polynomials import fit_fractional, log_hazard_curve
+from oncoweave.stats.kaplan_meier import log_rank
+from oncoweave.stats.proportional_hazards import time_trends
+from oncoweave.stats.survival import Survival
+
+FEWEST_EVENTS = 10
+_EVENTS_PER_TERM = 4
+
+
+def survival_tables(group: Group) -> Tables:
+    parts = [_one_endpoint(group, name) for name in _endpoints(group)]
+    return {name: stacked([part[name] for part in parts if name in part]) for name in {n: 0 for p in parts for n in p}}
+
+
+def _endpoints(group: Group) -> list[str]:
+    cohorts = [group.selection.cohorts[number] for number in group.selection.table["cohort"].unique()]
+    if group.options.endpoint:
+        return list(dict.fromkeys(cohorts[0].endpoint(name).name for name in group.options.endpoint))
+    shared = [name for name in cohorts[0].endpoints if all(name in cohort.endpoints for cohort in cohorts)]
+    return [name for name in ("OS", "PFI", "PFS") if name in shared][:2] or shared
+
+
+def _follow_up(group: Group, endpoint: str) -> tuple[pd.DataFrame, str | None]:
+    """From this cancer's cohorts only: the others need not have the endpoint."""
+    numbers, codes = np.unique(group.selection.table["cohort"], return_inverse=True)
+    cohorts = tuple(group.selection.cohorts[number] for number in numbers)
+    table, _, unit = replace(
+        group.selection, cohorts=cohorts, table=group.selection.table.assign(cohort=codes)
+    ).endpoint(endpoint)
+    return table.assign(cohort=codes), unit
+
+
+def _one_endpoint(group: Group, endpoint: str) -> Tables:
+    try:
+        table, unit = _follow_up(group, endpoint)
+    except InputError as error:
+        if group.options.endpoint:
+            raise
+        group.skip(f"{endpoint} is", str(error))
+        return {}
+    known = (table["time"] > 0).to_numpy()
+    group.account.leave_out(
+        "patients", f"with an {group.name} have no {endpoint} time above 0", group.selection.table["patient"][~known]
+    )
+    table, index = table[known], group.values[known]
+    outcome = Survival.of(table["time"] / (365.25 if unit else 1), table["event"], table["cohort"])
+    if outcome.events < FEWEST_EVENTS or not np.ptp(index):
+        group.skip(
+            f"{endpoint} is",
+            f"it needs {FEWEST_EVENTS} events in patients with an {group.name}, and has {outcome.events}",
+        )
+        return {}
+    alone, sd = fit_cox(index[None], outcome, efron=group.options.ties == "efron"), float(index.std(ddof=1))
+    hr, low, high = (float(one[0]) for one in alone.hazard_ratios(sd))
+    quarter = quartiles(index)
+    row = {"patients": len(outcome), "events": outcome.events, "hr": hr, "hr_low": low, "hr_high": high, "sd": sd}
+    row |= {
+        "coefficient": alone.coefficient[0],
+        "se": alone.se[0],
+        "p": alone.p[0],
+        "quartiles_p": log_rank(outcome, quarter).p,
+    }
+    curves = {name.capitalize(): outcome[quarter == number] for number, name in enumerate(QUARTILES)}
+    group.shared["quartiles", group.name, endpoint] = curves, "Years" if unit else "Time"
+    adjusted, tables = _beside_the_clinic(group, index, group.covariates.values[:, known], outcome)
+    tables["survival"] = pd.DataFrame([row | adjusted])
+    return {name: one.assign(endpoint=endpoint)[["endpoint", *one.columns]] for name, one in tables.items()}
+
+
+def _beside_the_clinic(group: Group, index: Floats, clinic: Floats, outcome: Survival) -> tuple[dict[str, Any], Tables]:
+    whole, efron = np.flatnonzero(~np.isnan(clinic).any(axis=0)), group.options.ties == "efron"
+    x, outcome = np.vstack([index, clinic])[:, whole], outcome[whole]
+    if outcome.events < max(_EVENTS_PER_TERM * (len(x) + 1), FEWEST_EVENTS) or len(np.unique(x[0])) < FEWEST_EVENTS:
+        group.skip("A multivariable Cox model is", f"it needs {_EVENTS_PER_TERM} events for each term")
+        return {}, {}
+    linear, fit = fit_cox(x, outcome, efron=efron), fit_fractional(x, outcome, [0], efron=efron)
+    test, shape = fit.tests[0], fit.shapes[0]
+    trends, own = time_trends(fit.terms, fit.model.coefficient, outcome, efron=efron), len(shape.powers)
+    hr, low, high = linear.hazard_ratios(np.append(index.std(ddof=1), np.ones(len(clinic))))
+    terms = pd.DataFrame(
+        {"term": [f"{group.name}, per SD", *group.covariates.terms], "hr": hr, "hr_low": low, "hr_high": high}
+    )
+    spans = [slice(own), *(slice(own + term, own + term + 1) for term in range(len(clinic)))]
+    terms = terms.assign(p=linear.p, proportional_p=[trends.test(span)[1] for span in spans], patients=len(outcome))
+    at = np.linspace(np.quantile(x[0], 0.025), np.quantile(x[0], 0.975), 40)
+    curves = [
+        pd.DataFrame(
+            np.array([at, *log_hazard_curve(x, outcome, one, at, efron=efron)]).T,
+            columns=["value", "log_hr", "low", "high"],
+        ).assign(shape=name)
+        for name, one in {"chosen": shape, "degree 2": replace(shape, powers=test.second_degree)}.items()
+    ]
+    row = {
+        "adjusted_for": ",".join(group.covariates.names),
+        "adjusted_hr": hr[0],
+        "adjusted_p": linear.p[0],
+        "powers": " ".join(f"{power:g}" for power in shape.powers),
+        "degree_2_p": test.p_omitted,
+        "nonlinear_p": test.p_linear,
+        "proportional_p": trends.test(spans[0])[1],
+        "proportional_global_p": trends.test()[1],
+    }
+    return row, {"survival_models": terms, "hazard_curves": pd.concat(curves, ignore_index=True)}

@@ -1,0 +1,38 @@
+"""Cell fractions of a mixture by nu-support-vector regression (Newman et al. 2015)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from oncoweave.stats.arrays import Floats
+
+NUS = (0.25, 0.5, 0.75)
+
+
+@dataclass(frozen=True)
+class Mixture:
+    """NaN throughout where no cell type gets a positive weight."""
+
+    fractions: Floats
+    rmse: float
+    r: float
+    """The correlation of the mixture with its fit."""
+
+
+def unmix(signature: Floats, mixture: Floats, nus: tuple[float, ...] = NUS) -> Mixture:
+    """`signature` is genes x cell types; neither is logged. The mixture's gaps are left out."""
+    from sklearn.svm import NuSVR
+
+    seen = ~np.isnan(mixture)
+    best = Mixture(np.full(signature.shape[1], np.nan), np.nan, np.nan)
+    if seen.sum() <= signature.shape[1] or not np.ptp(mixture[seen]):
+        return best
+    x, y = ((values - values.mean()) / values.std(ddof=1) for values in (signature[seen], mixture[seen]))
+    for nu in nus:
+        weights = np.maximum(NuSVR(kernel="linear", nu=nu, C=1.0).fit(x, y).coef_[0], 0)
+        if weights.sum() > 0:
+            fitted = x @ weights / weights.sum()
+            rmse = float(np.sqrt(np.mean((fitted - y) ** 2)))
+            if not rmse >= best.rmse:
+                best = Mixture(weights / weights.sum(), rmse, float(np.corrcoef(fitted, y)[0, 1]))
+    return best
