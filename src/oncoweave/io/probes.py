@@ -1,5 +1,6 @@
 """What methylation probes measure: from the layer, a user's manifest or map, or the pinned annotations."""
 
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,14 +13,22 @@ from oncoweave.engine.output import write_file
 from oncoweave.errors import InputError, OutputError
 from oncoweave.io.cells import is_gap
 from oncoweave.io.table import Table, open_table
-from oncoweave.io.text import file_checksum
-from oncoweave.reference.downloads import ANNOTATION_27K, ANNOTATION_450K, cache_folder, is_r_data, read_r_object
+from oncoweave.io.text import file_checksum, open_text
+from oncoweave.reference.downloads import (
+    ANNOTATION_27K,
+    ANNOTATION_450K,
+    SNP_PROBES,
+    cache_folder,
+    is_r_data,
+    read_r_object,
+)
 from oncoweave.reference.genes import resolve_gene
 
 OPTION = "--probe-annotation"
 PROMOTER_REGIONS = frozenset({"TSS200", "TSS1500", "promoter"})
 
 _PROBES_ON_27K = 27_578
+_DATED = {"mar": "MARCH", "sep": "SEPT", "wrz": "SEPT", "dec": "DEC", "gru": "DEC"}
 _NAMES = {
     "probe": ("probe", "probeid", "ilmnid", "siteid", "name", "id", "cpg"),
     "gene": ("gene", "genesymbol", "ucscrefgenename", "genes", "symbol"),
@@ -40,11 +49,37 @@ def probe_annotation(layer: Layer, file: Path | None = None) -> pd.DataFrame:
     if file is None and 2 * np.count_nonzero(layer.genes != "") > len(layer.genes):
         own = pd.DataFrame({"probe": layer.features, "gene": layer.genes, "region": "promoter"})
         return own[own["gene"] != ""].assign(island="", chromosome="", position=np.nan).reset_index(drop=True)
-    table = read_annotation(file) if file else _pinned(layer.features)
-    table = table[table["probe"].isin(layer.features)]
+    return annotate_probes(layer.features, file).drop(columns="listed_as")
+
+
+def annotate_probes(probes: "pd.Index[str]", file: Path | None = None) -> pd.DataFrame:
+    """As `probe_annotation`, with `listed_as`: the gene's symbol in the annotation, which may be an old one."""
+    table = read_annotation(file) if file else _pinned(probes)
+    table = table[table["probe"].isin(probes)]
     if table.empty:
         raise InputError(f"No methylation feature is in the probe annotation. Give the array's manifest to {OPTION}.")
     return _one_gene_a_row(table)
+
+
+def are_probe_ids(names: "pd.Index[str]") -> bool:
+    return bool(2 * np.count_nonzero(names.str.match(r"cg\d+(_|$)|ch\.\w+\.\d|rs\d+(_|$)")) > len(names))
+
+
+def site_ids(probes: "pd.Index[str]") -> "pd.Index[str]":
+    """Ids as on earlier arrays: EPIC v2 adds a suffix such as _TC21."""
+    return probes.str.replace(r"_[TB][CO][12]\d+$", "", regex=True)
+
+
+def snp_probes(file: Path | None = None) -> "pd.Index[str]":
+    """The probes in a file's first column, or MethylMix's list of probes on SNPs."""
+    path = file or SNP_PROBES.fetch("--snp-probes, or keep those probes with --no-drop-snps")
+    if is_r_data(path):
+        return pd.Index([str(probe) for probe in np.ravel(read_r_object(path))])
+    with open_text(path) as lines:
+        names = pd.Index([re.split(r"[\t,;]", line.strip())[0].strip('"') for line in lines], dtype=str)
+    if not are_probe_ids(names[1:] if len(names) > 1 else names):
+        raise InputError(f"{path} is not a list of probes. Give --snp-probes one id, such as cg00063477, on each line.")
+    return names
 
 
 def _pinned(probes: "pd.Index[str]") -> pd.DataFrame:
@@ -87,17 +122,27 @@ def _from_table(table: Table) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=list(_NAMES))
 
 
+def _undated(symbol: str) -> str:
+    """The pinned 27k table went through a Polish spreadsheet, which made SEPT1 into 01-wrz."""
+    day, _, month = symbol.partition("-")
+    family = _DATED.get(month.lower())
+    return f"{family}{int(day)}".replace("SEPT15", "SEP15") if family and day.isdigit() else symbol
+
+
 def _one_gene_a_row(table: pd.DataFrame) -> pd.DataFrame:
-    def links(genes: str, regions: str) -> list[tuple[str, str]]:
-        symbols = [resolve_gene(gene.strip()).symbol for gene in genes.split(";")]
+    def links(genes: str, regions: str) -> list[tuple[str, str, str]]:
+        symbols = [_undated(gene.strip()) for gene in genes.split(";")]
         places = regions.split(";")
         aligned = len(symbols) == len(places)
         pairs = zip(symbols, places, strict=True) if aligned else ((g, place) for g in symbols for place in places)
-        return list(dict.fromkeys(pairs))
+        found: dict[tuple[str, str], str] = {}
+        for listed, place in pairs:
+            found.setdefault((resolve_gene(listed).symbol, place), listed)
+        return [(gene, place, listed) for (gene, place), listed in found.items()]
 
     keys = list(zip(table["gene"], table["region"], strict=True))
     known = {key: links(*key) for key in set(keys)}
     rows = table.iloc[np.repeat(np.arange(len(table)), [len(known[key]) for key in keys])].reset_index(drop=True)
-    rows[["gene", "region"]] = [link for key in keys for link in known[key]]
+    rows[["gene", "region", "listed_as"]] = [link for key in keys for link in known[key]]
     chromosome = rows["chromosome"].str.replace("(?i)^chr", "", regex=True)
     return rows.assign(chromosome=chromosome, position=pd.to_numeric(rows["position"], errors="coerce"))

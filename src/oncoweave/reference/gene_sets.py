@@ -36,6 +36,13 @@ def hallmark_sets() -> GeneSets:
         return parse_gmt(file, "hallmark.gmt.gz")
 
 
+def go_sets() -> GeneSets:
+    """GO's biological processes of 10 to 500 genes, named as "term (GO:id)". Their symbols are current already."""
+    with gzip.open(TABLES / "go_processes.gmt.gz", "rt", encoding="utf-8") as file:
+        rows = (line.rstrip("\n").split("\t") for line in file)
+        return {f"{term} ({code})": frozenset(genes) for term, code, *genes in rows}
+
+
 def locate_sets(sets: GeneSets, genes: Sequence[str], *, smallest: int, largest: int) -> dict[str, Ints]:
     """Each set's positions in `genes`, for the sets that have a usable number of them."""
     position = {gene: number for number, gene in enumerate(genes)}

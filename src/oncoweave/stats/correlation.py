@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import betainc
+from scipy.special import betainc, stdtr
 
 from oncoweave.stats.arrays import Floats, Ints, divide, row_moments, standardise
 from oncoweave.stats.rank_tests import average_ranks
@@ -38,6 +38,17 @@ def spearman(x: Floats, y: Floats) -> Correlation:
 def correlation_p(r: Floats, df: Ints | Floats) -> Floats:
     """Two-sided p. `df` is n - 2, less one for each covariate of a partial correlation."""
     return np.asarray(betainc(np.where(df > 0, df / 2, np.nan), 0.5, (1 - r) * (1 + r)))
+
+
+def williams_test(first: Floats, second: Floats, between: Floats, n: Ints) -> Floats:
+    """One-sided p that one variable's correlation with a `first` other is lower than with a `second` (Williams 1959).
+
+    `between` is the correlation of those two others, in the same `n` samples.
+    """
+    determinant = np.maximum(1 - first**2 - second**2 - between**2 + 2 * first * second * between, 0)
+    df = np.where(n > 3, n - 3, np.nan)
+    spread = 2 * (n - 1) / df * determinant + ((first + second) / 2) ** 2 * (1 - between) ** 3
+    return np.asarray(stdtr(df, (first - second) * np.sqrt(divide((n - 1) * (1 + between), spread))))
 
 
 def _shared(x: Floats, y: Floats) -> tuple[Floats, Floats]:

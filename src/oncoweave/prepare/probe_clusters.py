@@ -1,0 +1,149 @@
+"""From probes to genes, and from a gene's probes to clusters of CpGs that move together."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.spatial.distance import squareform
+
+from oncoweave.cohort.account import Account
+from oncoweave.errors import InputError, OptionError
+from oncoweave.io.probes import OPTION, annotate_probes, site_ids, snp_probes
+from oncoweave.prepare.missing import numbers_of
+from oncoweave.reference.genes import coding_symbols
+from oncoweave.reference.positions import gene_positions
+from oncoweave.stats.arrays import Floats, Ints, divide, row_moments
+from oncoweave.vocabulary import Build
+
+LEAST_CORRELATION = 0.4
+
+
+@dataclass(frozen=True)
+class ProbeClusters:
+    members: pd.DataFrame
+    """`probe`, `gene` and `feature`, the name of its cluster."""
+    tumours: pd.DataFrame
+    normals: pd.DataFrame | None
+
+
+def map_probes(
+    probes: "pd.Index[str]",
+    *,
+    annotation: str | Path | None = None,
+    by: Literal["symbol", "nearest"] = "symbol",
+    build: Build = "hg19",
+    drop_snps: bool = True,
+    snps: str | Path | None = None,
+    account: Account | None = None,
+) -> pd.DataFrame:
+    """`probe`, `gene` and `listed_as`, with a row for each of a probe's genes, in the annotation's order.
+
+    `by` takes the annotation's own symbols, or the protein-coding gene with the nearest start site in `build`.
+    """
+    if by not in ("symbol", "nearest"):
+        raise OptionError(f"by={by!r}: probes are mapped by 'symbol' or 'nearest'.")
+    probes, account = pd.Index(probes), Account() if account is None else account
+    table = annotate_probes(probes, Path(annotation) if annotation else None)
+    table = _nearest_genes(table, build if annotation else "hg19") if by == "nearest" else table[table["gene"] != ""]
+    if table.empty:
+        raise InputError(f"The annotation gives no probe a gene. Give {OPTION} another, or change --probe-genes.")
+    account.leave_out("probes", "have no gene in the annotation", probes[~probes.isin(table["probe"])])
+    if drop_snps:
+        on_snp = site_ids(pd.Index(table["probe"])).isin(snp_probes(Path(snps) if snps else None))
+        account.leave_out("probes", "lie on a SNP", table["probe"][on_snp].unique())
+        table = table[~on_snp]
+    return table[["probe", "gene", "listed_as"]].drop_duplicates(["probe", "gene"], ignore_index=True)
+
+
+def _nearest_genes(table: pd.DataFrame, build: Build) -> pd.DataFrame:
+    placed = table.dropna(subset="position").drop_duplicates("probe")[["probe", "chromosome", "position"]]
+    genes = gene_positions(build)
+    starts = genes[genes.index.isin(coding_symbols())].reset_index(names="gene")[["gene", "chromosome", "tss"]]
+    nearest = pd.merge_asof(
+        placed.astype({"position": float, "chromosome": object}).reset_index(names="row").sort_values("position"),
+        starts.astype({"tss": float, "chromosome": object}).sort_values(["tss", "gene"]),
+        left_on="position",
+        right_on="tss",
+        by="chromosome",
+        direction="nearest",
+    )
+    return nearest.dropna(subset="gene").sort_values("row").assign(listed_as=lambda rows: rows["gene"])
+
+
+def cluster_numbers(values: Floats, least_correlation: float) -> Ints:
+    """Complete linkage, so every pair in a cluster correlates this well. Clusters count from 0 as they first appear."""
+    if len(values) == 1:
+        return np.zeros(1, dtype=np.int64)
+    seen = (~np.isnan(values)).astype(np.float64)
+    centred = np.nan_to_num(values - row_moments(values)[0][:, None])
+    counts, sums = np.maximum(seen @ seen.T, 1), centred @ seen.T
+    squares = np.maximum((centred * centred) @ seen.T - sums * sums / counts, 0)
+    r = np.nan_to_num(divide(centred @ centred.T - sums * sums.T / counts, np.sqrt(squares * squares.T)), nan=-1)
+    distances = np.maximum(squareform(1 - r, checks=False), 0)
+    if distances.max() <= 1 - least_correlation:
+        return np.zeros(len(values), dtype=np.int64)
+    return np.asarray(pd.factorize(fcluster(linkage(distances, "complete"), 1 - least_correlation, "distance"))[0])
+
+
+def cluster_names(symbols: "pd.Index[str]", tumours: Floats, least_correlation: float) -> list[str]:
+    """The cluster of each row. A gene's rows must be adjacent; a lone probe keeps the bare symbol."""
+    listed = symbols.to_numpy()
+    starts = np.flatnonzero(np.append(True, listed[1:] != listed[:-1]))
+    names: list[str] = []
+    for symbol, values in zip(listed[starts], np.split(tumours, starts[1:]), strict=True):
+        numbers = cluster_numbers(values, least_correlation)
+        names += [symbol] if len(values) == 1 else [f"{symbol}---Cluster{number + 1}" for number in numbers]
+    return names
+
+
+def cluster_means(values: Floats, levels: Floats, clusters: Ints) -> Floats:
+    """The mean of each cluster's probes, with clusters numbered from 0.
+
+    Probes differ in their usual `levels`, so where one is missing the others stand in by their deviations.
+    """
+    order = np.argsort(clusters, kind="stable")
+    starts = np.flatnonzero(np.diff(clusters[order], prepend=-1))
+    values, levels, sizes = values[order], levels[order], np.diff(starts, append=len(order))
+    seen = ~np.isnan(values)
+    counts = np.add.reduceat(seen.astype(np.int64), starts)
+    means = divide(np.add.reduceat(np.where(seen, values, 0), starts), counts)
+    if not seen.all():
+        measured = divide(np.add.reduceat(seen * levels[:, None], starts), counts)
+        moved = means + (np.add.reduceat(levels, starts) / sizes)[:, None] - measured
+        means = np.where(counts < sizes[:, None], np.clip(moved, 0, 1), means)
+    return means
+
+
+def cluster_probes(
+    tumours: pd.DataFrame,
+    probe_map: pd.DataFrame,
+    normals: pd.DataFrame | None = None,
+    *,
+    least_correlation: float = LEAST_CORRELATION,
+) -> ProbeClusters:
+    """Cluster each gene's probes over the tumours' betas, and average them in tumours and normals.
+
+    `probe_map` has the columns `probe` and `gene`, as from `map_probes`.
+    """
+    if not {"probe", "gene"} <= set(probe_map.columns):
+        raise InputError("The probe map needs the columns probe and gene. map_probes makes one.")
+    tables = [tumours] if normals is None else [tumours, normals]
+    for table in tables:
+        if np.nanmax(np.abs(numbers_of(table) - 0.5), initial=0) > 0.5 or table.index.has_duplicates:
+            raise InputError("Probe clusters need betas from 0 to 1, with one row for each probe.")
+        probe_map = probe_map[probe_map["probe"].isin(table.index[table.notna().any(axis=1)])]
+    if probe_map.empty:
+        raise InputError("No probe of the map is in the tables.")
+    symbol = "listed_as" if "listed_as" in probe_map else "gene"
+    members = probe_map.sort_values(symbol, kind="stable", ignore_index=True)
+    values = [numbers_of(table.loc[members["probe"]]) for table in tables]
+    members = members.assign(feature=cluster_names(pd.Index(members[symbol]), values[0], least_correlation))
+    clusters, names = pd.factorize(members["feature"], sort=True)
+    means = [
+        pd.DataFrame(cluster_means(one, row_moments(one)[0], clusters), names, table.columns)
+        for one, table in zip(values, tables, strict=True)
+    ]
+    return ProbeClusters(members[["probe", "gene", "feature"]], means[0], None if normals is None else means[1])

@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+from oncoweave.stats.beta_mixture import MixtureRules, fit_beta_mixtures
+from oncoweave.stats.consensus import consensus, draw_samples
+from oncoweave.stats.correlation import pearson, williams_test
+from oncoweave.stats.partial_regression import partial_slopes
+from tests.support import assert_close, from_r
+
+R = from_r("preparation")
+GUARDED, PLAIN = MixtureRules(3, True, True), MixtureRules(0, False, False)
+
+
+def test_mixtures_equal_rpmm():
+    expected = from_r("mixtures")
+    fit = fit_beta_mixtures(expected["x"], PLAIN)
+    assert list(fit.components) == [1, 2, 3, 1]
+    for row, count in enumerate(fit.components):
+        ours = np.array([fit.a[row], fit.b[row], fit.weight[row]])
+        np.testing.assert_allclose(ours, expected["fits"][row], rtol=2e-3)
+        assert_close(fit.bic[row, count - 1], expected["bic"][row], 1e-2)
+
+
+def test_tied_zeros_form_a_state():
+    values = np.append(np.zeros(70), np.random.default_rng(0).beta(30, 10, 30))[None]
+    assert list(fit_beta_mixtures(values, GUARDED).classes[0]) == [0] * 70 + [1] * 30
+
+
+@pytest.mark.parametrize("rules", [GUARDED, PLAIN])
+@given(arrays(float, (3, 14), elements=st.sampled_from([0, 1, 0.5, np.nan, 1e-30]) | st.floats(0, 1, width=32)))
+def test_any_betas_give_a_clean_fit_whatever_their_order(rules, values):
+    fit, backwards = fit_beta_mixtures(values, rules), fit_beta_mixtures(values[:, ::-1], rules)
+    np.testing.assert_array_equal(fit.a, backwards.a)
+    for row, count in enumerate(fit.components):
+        seen = ~np.isnan(values[row])
+        assert (count > 0) == (len(set(values[row, seen])) > 1)
+        assert_close(np.nansum(fit.weight[row]), min(count, 1), 1e-9)
+        assert ((fit.classes[row] >= 0) == (seen & (count > 0))).all()
+
+
+def test_adjusted_slopes_equal_lm():
+    shared = np.array([R["purity"], R["batch"] == 1, R["batch"] == 2, R["batch"] == 0])
+    found = partial_slopes(R["gappy"][:10], R["gappy"][10:20], shared, [R["own"]])
+    assert_close(np.c_[found.slope, found.p], R["slopes"], 1e-9)
+    assert np.isnan(partial_slopes(R["flat"][:1], R["flat"][5:6], shared).p).all()
+
+
+def test_consensus_is_near_consensus_cluster_plus():
+    draws = draw_samples(R["points"], 500, np.random.default_rng(0))
+    assert_close([consensus(draws, k).pac for k in range(2, 7)], R["pac"], 0.05)
+    assert len(set(zip(consensus(draws, 3).labels, R["three"], strict=True))) == 3
+
+
+def test_consensus_with_fewer_profiles_than_clusters():
+    found = consensus(draw_samples(np.array([[0.0] * 9 + [1.0] * 6]), 20, np.random.default_rng(0)), 3)
+    assert (list(found.labels), found.pac) == ([0] * 9 + [1] * 6, 0)
+
+
+def test_williams_test_holds_its_level():
+    x, common, first, second = np.random.default_rng(0).normal(size=(4, 8000, 25))
+    first, second = first + common - x, second + common - x
+    between = pearson(first, second)
+    p = williams_test(pearson(x, first).r, pearson(x, second).r, between.r, between.n)
+    assert_close([np.mean(p < 0.05), np.mean(p > 0.95)], 0.05, 0.008)
+    assert williams_test(*np.array([[-0.7], [0.0], [0.2]]), np.array([40])) < 1e-4
