@@ -1,0 +1,100 @@
+"""What the drivers have in common: gene sets, and markers of stage and size. The background is the genes tested."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from oncoweave.analyses.methylmix.options import Evidence
+from oncoweave.analyses.methylmix.outcomes import FEWEST_PAIRS
+from oncoweave.analyses.methylmix.study import Study
+from oncoweave.cohort.clinical import as_text, columns_named
+from oncoweave.engine.runner import Runner, block_rows, spans
+from oncoweave.reference.gene_sets import GeneSets
+from oncoweave.stats.arrays import Floats, Ints, row_moments
+from oncoweave.stats.contingency import over_representation
+from oncoweave.stats.correlation import spearman
+from oncoweave.stats.multiple_testing import benjamini_hochberg
+
+SET_FDR = 0.1
+_SMALLEST_SET = 5
+_MARKER_P = 0.05
+_SIZE = ("tumorsize", "tumoursize", "tumorsizecm", "tumorsizemm", "ajccpathologict", "ajcctumorpathologicpt",
+         "pathologytstage", "pathtstage", "pathologict", "tstage", "pathstageprimarytumorpt")  # fmt: skip
+_SET_COLUMNS = ["evidence", "set", "drivers", "size", "fold", "p", "q", "genes"]
+_MARKER_COLUMNS = ["evidence", "variable", "direction", "drivers", "markers", "hits", "fold", "p", "q"]
+
+Backgrounds = Mapping[Evidence, set[str]]
+
+
+def set_enrichment(drivers: pd.DataFrame, backgrounds: Backgrounds, sets: GeneSets) -> pd.DataFrame:
+    """Sets that hold two or more drivers. q counts every set with enough tested genes."""
+    tables = []
+    for evidence, background in backgrounds.items():
+        found = set(drivers["gene"][drivers["evidence"] == evidence]) & background
+        measured = {name: members & background for name, members in sets.items()} if found else {}
+        names = sorted(name for name, members in measured.items() if len(members) >= _SMALLEST_SET)
+        if names:
+            hits = [sorted(measured[name] & found) for name in names]
+            counts, sizes = np.array(list(map(len, hits))), np.array([len(measured[name]) for name in names])
+            p = over_representation(counts, sizes, len(found), len(background))
+            fold = counts / sizes * len(background) / len(found)
+            columns = [evidence, names, counts, sizes, fold, p, benjamini_hochberg(p), list(map(",".join, hits))]
+            tables.append(pd.DataFrame(dict(zip(_SET_COLUMNS, columns, strict=True)))[counts > 1])
+    if not tables:
+        return pd.DataFrame(columns=_SET_COLUMNS).astype({"q": float})
+    return pd.concat(tables).sort_values(["p", "set"], ignore_index=True)
+
+
+def _tumour_size(clinical: pd.DataFrame) -> pd.DataFrame:
+    """A measured size, or else the T of TNM."""
+    for column in columns_named(clinical.columns, _SIZE):
+        sizes = as_text(clinical[column]).astype("string").str.extract(r"(?i)^(?:[cp]?T)?(\d+\.?\d*)")[0].astype(float)
+        if sizes.notna().any():
+            return sizes.to_frame("size")
+    return pd.DataFrame({"size": np.nan}, index=clinical.index)
+
+
+def marker_enrichment(study: Study, drivers: pd.DataFrame, backgrounds: Backgrounds, runner: Runner) -> pd.DataFrame:
+    """Do hypermethylated drivers fall as tumours advance, and do hypomethylated ones rise?"""
+    selection, rows = study.selection, list[tuple[Any, ...]]()
+    variables = selection.gather([_tumour_size(cohort.clinical) for cohort in selection.cohorts])
+    variables.insert(0, "stage", selection.standard_variables()["stage"])
+    if study.has_normals and "expression" in study.outcomes and len(drivers):
+        known = variables[study.outcomes["expression"].used]
+        usable = [name for name in known if known[name].count() >= FEWEST_PAIRS and known[name].nunique() > 1]
+        genes = pd.Index(sorted(backgrounds["expression"]))
+        for variable, trend in _trends(study, genes, variables[usable], runner).items():
+            for evidence, background in backgrounds.items():
+                for direction, sign in (("hypermethylated", -1), ("hypomethylated", 1)):
+                    pool = background & backgrounds["expression"]
+                    own = drivers[
+                        (drivers["evidence"] == evidence) & drivers["direction"].isin([direction, "both ways"])
+                    ]
+                    found, markers = set(own["gene"]) & pool, set(genes[trend == sign]) & pool
+                    if found and markers:
+                        counts = len(found & markers), len(markers), len(found), len(pool)
+                        fold, p = counts[0] * len(pool) / len(found) / len(markers), float(over_representation(*counts))
+                        rows.append(
+                            (evidence, variable, direction, len(found), len(markers), counts[0], fold, p, np.nan)
+                        )
+    table = pd.DataFrame(rows, columns=_MARKER_COLUMNS)
+    return table.assign(q=benjamini_hochberg(table["p"].to_numpy(dtype=float)))
+
+
+def _trends(study: Study, genes: "pd.Index[str]", variables: pd.DataFrame, runner: Runner) -> dict[str, Floats]:
+    """The sign of each marker's correlation with each variable. Markers are among the more variable half of genes."""
+    if variables.empty or genes.empty:
+        return {}
+
+    def signs(block: Ints) -> Floats:
+        values = study.outcomes["expression"].of(genes[block])
+        found = (spearman(values, variable) for variable in variables.to_numpy(dtype=float).T)
+        return np.array([row_moments(values)[1], *(np.sign(one.r) * (one.p < _MARKER_P) for one in found)])
+
+    blocks = spans(len(genes), block_rows(len(variables)))
+    spread, *trends = np.hstack(list(runner.map(signs, blocks, "Finding markers")))
+    return {
+        name: trend * (spread >= np.nanmedian(spread)) for name, trend in zip(variables.columns, trends, strict=True)
+    }

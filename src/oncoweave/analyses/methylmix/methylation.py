@@ -1,0 +1,209 @@
+"""One cancer's betas, tumours then normals: filtered, imputed and batch-corrected as they are read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from oncoweave.analyses.methylmix.options import MethylMixOptions
+from oncoweave.charts.base import thin
+from oncoweave.cohort.account import Account
+from oncoweave.cohort.cohort import Cohort
+from oncoweave.cohort.selection import Selection
+from oncoweave.engine.runner import Runner
+from oncoweave.errors import InputError, TooLittleDataError
+from oncoweave.prepare.batches import (
+    PLATE,
+    UNBATCHED,
+    UNCORRECTED,
+    batch_numbers,
+    components_by_batch,
+    design_for,
+    sample_batches,
+)
+from oncoweave.prepare.missing import NEIGHBOURS
+from oncoweave.prepare.normalise import LayerView, PatientMatrix, view_of
+from oncoweave.stats.arrays import Bools, Floats, Ints, row_moments
+from oncoweave.stats.combat import Correction, batch_moments, fit_combat
+from oncoweave.stats.knn_impute import knn_impute
+
+FEWEST_TUMOURS = 10
+FEWEST_NORMALS = 3
+_TESTED_PROBES = 5000
+
+Normals = Sequence[tuple[Cohort, "pd.Index[str]"]]
+
+
+@dataclass(frozen=True)
+class Betas:
+    matrix: PatientMatrix
+    tumours: int
+    imputed: Floats | None = None
+    """The whole matrix, if it was imputed."""
+    correction: Correction | None = None
+    in_batches: Bools | None = None
+    batch_test: pd.DataFrame | None = None
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.matrix.shape
+
+    @property
+    def normals(self) -> int:
+        return self.shape[1] - self.tumours
+
+    def rows(self, features: Ints) -> Floats:
+        values = self.matrix.rows(features) if self.imputed is None else self.imputed[features]
+        if self.correction:
+            values[:, self.in_batches] = np.clip(self.correction.apply(values[:, self.in_batches], features), 0, 1)
+        return values
+
+    def take_samples(self, samples: Ints) -> "Betas":
+        raise NotImplementedError("Betas are read by feature.")
+
+
+def prepare_betas(
+    selection: Selection, normals: Normals, options: MethylMixOptions, runner: Runner, account: Account
+) -> tuple[Selection, Betas]:
+    """The patients who keep their tumour, and the betas."""
+    matrix = PatientMatrix.of(selection, "methylation", None, runner)
+    on_any = set().union(*(view.layer.features for view in matrix.views)) if len(matrix.views) > 1 else set()
+    account.leave_out("probes", "are not in every cohort", on_any.difference(matrix.features) if on_any else ())
+    reason = f"have gaps in over {options.max_sample_missing:.0%} of the probes"
+    sparse = np.concatenate([_sparse_samples(view, options, runner) for view in matrix.views])
+    selection, matrix = selection.leave_out(sparse, reason, account), matrix.take_samples(np.flatnonzero(~sparse))
+    if len(selection) < FEWEST_TUMOURS:
+        raise TooLittleDataError(
+            f"MethylMix needs {FEWEST_TUMOURS} tumours with methylation, and there are {len(selection)}"
+            + (f" once those that {reason} are left out (--max-sample-missing)." if sparse.any() else ".")
+        )
+    owners = [selection.cohorts[number] for number in selection.table["cohort"].unique()]
+    views, cohorts = _normal_views(normals, matrix, options, runner, account)
+    matrix = replace(matrix, views=(*matrix.views, *views))
+    betas = Betas(_usable_probes(matrix, len(selection), options, runner, account), len(selection))
+    if options.impute:
+        betas = _imputed(betas, runner, account)
+    return selection, _corrected(betas, owners, cohorts, options, runner, account)
+
+
+def _sparse_samples(view: LayerView, options: MethylMixOptions, runner: Runner) -> Bools:
+    """Probes that every sample lacks are masked, and count against none."""
+
+    def count(values: Floats, _: Ints) -> Ints:
+        gaps = np.isnan(values)
+        gaps = gaps[~gaps.all(axis=1)]
+        return np.append(gaps.sum(axis=0), len(gaps))
+
+    totals = np.sum(list(runner.map_blocks(count, view, "Counting gaps")), axis=0)
+    return np.asarray((totals[:-1] > options.max_sample_missing * totals[-1]) | (totals[-1] == 0))
+
+
+def _normal_views(
+    normals: Normals, matrix: PatientMatrix, options: MethylMixOptions, runner: Runner, account: Account
+) -> tuple[list[LayerView], list[Cohort]]:
+    views, cohorts = [], []
+    for cohort, samples in normals:
+        layer = cohort.layer("methylation")
+        view = view_of(layer, list(matrix.features)).take_samples(layer.samples.get_indexer(samples))
+        if (view.features < 0).all():
+            raise InputError(f"The normals of {cohort.name} share no methylation feature with the tumours.")
+        sparse = _sparse_samples(view, options, runner)
+        account.leave_out(
+            "normals", f"have gaps in over {options.max_sample_missing:.0%} of the probes", samples[sparse]
+        )
+        if not sparse.all():
+            views.append(view.take_samples(np.flatnonzero(~sparse)))
+            cohorts.append(cohort)
+    count = sum(view.shape[1] for view in views)
+    if count < FEWEST_NORMALS:
+        account.count_out("normals", f"are too few to test against, which takes {FEWEST_NORMALS}", count)
+        return [], []
+    return views, cohorts
+
+
+def _usable_probes(
+    matrix: PatientMatrix, tumours: int, options: MethylMixOptions, runner: Runner, account: Account
+) -> PatientMatrix:
+    def faults(values: Floats, _: Ints) -> Ints:
+        gaps, normals = np.isnan(values), values.shape[1] - tumours
+        in_normals = gaps[:, tumours:].sum(axis=1)
+        tests = [
+            gaps[:, :tumours].mean(axis=1) > options.max_missing,
+            (in_normals > options.max_missing * normals) | ((in_normals == normals) & (normals > 0)),
+            (~gaps[:, :tumours]).sum(axis=1) < FEWEST_TUMOURS // 2,
+            ~(row_moments(values[:, :tumours])[1] > 0),
+        ]
+        return np.select(tests, [1, 2, 3, 4], 0)
+
+    fault = np.concatenate(list(runner.map_blocks(faults, matrix, "Checking probes")))
+    reasons = [f"have gaps in over {options.max_missing:.0%} of the {kind}" for kind in ("tumours", "normals")]
+    reasons += [f"are measured in under {FEWEST_TUMOURS // 2} tumours", "are the same in every tumour"]
+    for number, reason in enumerate(reasons, 1):
+        account.leave_out("methylation features", reason, matrix.features[fault == number])
+    if fault.all():
+        common = reasons[np.bincount(fault).argmax() - 1]
+        raise TooLittleDataError(f"No methylation feature can be used: most {common}.")
+    return matrix.take_features(np.flatnonzero(fault == 0))
+
+
+def _imputed(betas: Betas, runner: Runner, account: Account) -> Betas:
+    values = np.concatenate(list(runner.map_blocks(lambda block, _: block, betas, "Reading probes")))
+    if gaps := np.count_nonzero(np.isnan(values)):
+        account.note(f"{gaps:,} gaps in methylation were imputed from the {NEIGHBOURS} nearest features.")
+    # Apart, so that no tumour's value is borrowed from how probes behave in normals.
+    for part in np.split(values, [betas.tumours], axis=1):
+        if np.isnan(part).any():
+            part[:] = knn_impute(part, NEIGHBOURS)
+    return replace(betas, imputed=values)
+
+
+def batches_in(cohorts: Sequence[Cohort], views: Sequence[LayerView], by: str | None, pooled: bool) -> "pd.Series[Any]":
+    """The batch of each column. If tumours of several cohorts are `pooled`, those never share a batch."""
+    parts = []
+    for cohort, view in zip(cohorts, views, strict=True):
+        labels = sample_batches(cohort, view.layer.name, by).iloc[view.samples] if by else [None] * view.shape[1]
+        parts += [f"{cohort.name}: {label}" if pooled else label for label in labels]
+    return pd.Series(parts, dtype=object)
+
+
+def _corrected(
+    betas: Betas,
+    owners: list[Cohort],
+    of_normals: list[Cohort],
+    options: MethylMixOptions,
+    runner: Runner,
+    account: Account,
+) -> Betas:
+    pooled, views = len(owners) > 1, betas.matrix.views
+    labels = batches_in(owners, views[: len(owners)], options.batch or (None if pooled else PLATE), pooled)
+    if options.batch and labels.isna().all():
+        raise InputError(f"No tumour has a {options.batch}. Give --batch a sample column; plates need full barcodes.")
+    if (numbers := batch_numbers(labels)).max() > 0:
+        tumours = betas.rows(thin(betas.shape[0], _TESTED_PROBES))[:, : betas.tumours]
+        betas = replace(betas, batch_test=components_by_batch(tumours, numbers))
+    if not (options.batch or pooled):
+        if betas.batch_test is not None and betas.batch_test["p"].min() * len(betas.batch_test) < 0.01:
+            account.note("Methylation differs between plates (see the batch test). --batch plate corrects for that.")
+        return betas
+    for cohort, view in zip(of_normals, views[len(owners) :], strict=True):
+        own = batches_in([cohort], [view], options.batch, pooled) if cohort in owners else [None] * view.shape[1]
+        labels = pd.concat([labels, pd.Series(own, dtype=object)], ignore_index=True)
+    is_normal = np.arange(betas.shape[1]) >= betas.tumours
+    design, kept = design_for(batch_numbers(labels), is_normal[None] * 1.0)
+    if design and design.confounded:
+        # No batch holds both kinds, so correcting the normals would make them look like tumours.
+        design, kept = design_for(batch_numbers(labels.where(~is_normal)), is_normal[None] * 1.0)
+    if design is None:
+        account.note("No batch correction was made: there are not two batches of two or more samples.")
+        return betas
+    moments = runner.map_blocks(lambda values, _: batch_moments(values[:, kept], design), betas, "Measuring batches")
+    correction = fit_combat(list(moments), design, parametric=options.combat == "parametric")
+    samples = np.concatenate([view.layer.samples[view.samples] for view in views])
+    account.leave_out("tumours", UNBATCHED, samples[~kept & ~is_normal])
+    reason = "are not batch-corrected, so differences from them may be partly technical"
+    account.leave_out("normals", reason, samples[~kept & is_normal])
+    account.leave_out("methylation features", UNCORRECTED, betas.matrix.features[~correction.corrected])
+    account.note(f"ComBat corrected methylation for {len(design.members)} batches, keeping tumour against normal.")
+    return replace(betas, correction=correction, in_batches=kept)

@@ -1,0 +1,222 @@
+"""The MethylMix page: the drivers, RNA against protein, the subtypes, and what the drivers have in common."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from oncoweave.analyses.methylmix.charts import driver_panels, gene_histogram
+from oncoweave.analyses.methylmix.comparison import BOTH, NO_PROTEIN, NO_RNA, PROTEIN_ONLY, RNA_ONLY
+from oncoweave.analyses.methylmix.drivers import Drivers
+from oncoweave.analyses.methylmix.enrichment import SET_FDR
+from oncoweave.analyses.methylmix.options import NOUNS, Evidence
+from oncoweave.analyses.methylmix.study import Study
+from oncoweave.analyses.methylmix.subtype_section import subtype_section
+from oncoweave.analyses.methylmix.subtypes import Subtypes
+from oncoweave.analyses.methylmix.tables import Tables
+from oncoweave.analyses.methylmix.words import features_noun, findings, methods
+from oncoweave.charts.base import AMBER, GREEN, GREY, ORANGE, PINK
+from oncoweave.charts.distributions import box_plots, scatter
+from oncoweave.charts.estimates import bars
+from oncoweave.reference.genes import resolve_gene
+from oncoweave.report.page import Figure, Listing, Page, Section
+from oncoweave.report.wording import counted
+
+DRIVER_HEADINGS = {
+    "feature": "Feature",
+    "gene": "Gene",
+    "evidence": "Evidence",
+    "direction": "Direction",
+    "components": "States",
+    "dm": "DM",
+    "abnormal_share": "Share abnormal",
+    "r2": "R\N{SUPERSCRIPT TWO}",
+    "q": "q",
+    "stability": "Stability",
+}
+_BUFFERED, _UNDECIDED = "buffered", "RNA; protein undecided"
+_GROUPS = {BOTH: GREEN, _BUFFERED: ORANGE, _UNDECIDED: AMBER, PROTEIN_ONLY: PINK}
+
+
+def draw_page(
+    study: Study, drivers: Drivers, subtypes: Mapping[Evidence, Subtypes], tables: Tables, summary: dict[str, Any]
+) -> Page:
+    sections = [_drivers(study, drivers, tables["drivers"])] if len(drivers) else []
+    sections += [_protein(tables)] if len(tables.get("overlap", ())) else []
+    sections += [subtype_section(study, drivers, evidence, found, tables) for evidence, found in subtypes.items()]
+    sections += [_in_common(tables)] if len(tables["gene_sets"]) + len(tables["markers"]) else []
+    facts = [
+        counted(summary["tumours"], "tumours"),
+        counted(summary["normals"], "normals"),
+        counted(summary["features"], features_noun(study)),
+        *(f"{NOUNS[evidence]} in {study.patients_with(evidence):,}" for evidence in study.outcomes),
+        *study.options.where,
+        *["the authors' procedure"] * study.options.published,
+    ]
+    paragraph, references = methods(study, summary)
+    return Page(
+        title=f"Methylation drivers in {study.name}",
+        subtitle=" \N{MIDDLE DOT} ".join(facts),
+        findings=findings(study, tables, summary),
+        sections=[*sections, _screen(study, tables, summary)],
+        methods=paragraph,
+        references=references,
+        gene_charts=[gene_histogram()],
+        simulated=any(cohort.truth is not None for cohort in study.selection.cohorts),
+    )
+
+
+def _drivers(study: Study, drivers: Drivers, table: pd.DataFrame) -> Section:
+    ranked = table.drop_duplicates("feature")
+    rows = pd.Index(drivers.features["feature"]).get_indexer(pd.Index(ranked["feature"])).tolist()
+    caption = (
+        "Left, the tumours with the fitted states"
+        + "; triangles mark the normals" * study.has_normals
+        + ". Beside it, each tumour's level against its methylation, not adjusted. Large cohorts are thinned."
+    )
+    title = "Each driver, the strongest first" if len(rows) > 1 else ranked["feature"].iloc[0]
+    panels = {"drivers": (title, rows)}
+    wanted = {resolve_gene(gene).symbol for gene in study.options.show}
+    for row, (feature, gene) in zip(rows, ranked[["feature", "gene"]].to_numpy(), strict=True):
+        if gene in wanted:
+            panels[f"driver-{len(panels)}"] = feature, [row]
+    figures = [
+        Figure(
+            name=name, title=title, caption=caption, spec=driver_panels(drivers, shown, study.has_normals), wide=True
+        )
+        for name, (title, shown) in panels.items()
+    ]
+    text = "DM is how far the most abnormal state's mean beta lies from the normals'. " * study.has_normals
+    text += "Stability is the share of resamples in which the driver is found again."
+    listing = Listing.of("drivers", "Drivers", table.mask(table == "").dropna(axis=1, how="all"), DRIVER_HEADINGS)
+    return Section(
+        title="Drivers" if study.has_normals else "Functional genes", text=text, figures=figures, listings=[listing]
+    )
+
+
+def _protein(tables: Tables) -> Section:
+    overlap = tables["overlap"]
+    group = overlap["found_in"].replace(RNA_ONLY, _UNDECIDED).mask(overlap["buffered"], _BUFFERED)
+    colours = _GROUPS | {NO_PROTEIN: GREY, NO_RNA: GREY}
+    counts = pd.DataFrame({"label": name, "group": name, "value": (group == name).sum()} for name in colours)
+    counts = counts[(counts["value"] > 0) | counts["label"].isin(_GROUPS)]
+    spec = bars(counts, "Genes", colours=colours)
+    spec["encoding"]["color"]["legend"] = None
+    caption = "Buffered: the protein shows no effect, and follows methylation significantly less than the RNA does."
+    figures = [Figure(name="overlap", title="Where each driver shows", caption=caption, spec=spec)]
+    points = pd.DataFrame(
+        {"label": overlap["gene"], "x": overlap["expression_r"], "y": overlap["protein_r"], "group": group}
+    )
+    if len(points.dropna()):
+        figures.append(
+            Figure(
+                name="rna-against-protein",
+                title="The effect on RNA and on protein",
+                caption="Each point is a driver gene. Buffered genes lie near zero on the vertical axis.",
+                spec=scatter(points, "Correlation of methylation with RNA", "With protein", colours=_GROUPS),
+            )
+        )
+    boxes = {name: overlap["rna_protein_r"][group == name].dropna().to_numpy() for name in _GROUPS}
+    boxes = {
+        name: r for name, r in ({"all genes": tables["rna_protein"]["spearman"].to_numpy()} | boxes).items() if len(r)
+    }
+    if boxes:
+        figures.append(
+            Figure(
+                name="rna-protein-correlation",
+                title="How well protein follows RNA",
+                caption="Each gene's correlation across patients, whatever its methylation.",
+                spec=box_plots({"Genes": boxes}, "Spearman's correlation"),
+            )
+        )
+    headings = {
+        "gene": "Gene",
+        "found_in": "Driver in",
+        "buffered": "Buffered",
+        "expression_r": "r with RNA",
+        "protein_r": "r with protein",
+        "weaker_q": "q, weaker in protein",
+        "rna_protein_r": "RNA-protein r",
+    }
+    return Section(
+        title="RNA against protein",
+        figures=figures,
+        listings=[Listing.of("overlap", "Driver genes", overlap, headings)],
+    )
+
+
+def _in_common(tables: Tables) -> Section:
+    sets, markers = tables["gene_sets"], tables["markers"]
+    significant = sets[sets["q"] < SET_FDR]
+    figures = [
+        Figure(
+            name=f"{evidence}-gene-sets",
+            title=f"Over-represented among the drivers in {noun}",
+            caption="The most significant sets. Related terms share genes, so they are not separate findings.",
+            spec=bars(pd.DataFrame({"label": top["set"], "value": top["fold"]}), "Times the expected number"),
+        )
+        for evidence, noun in NOUNS.items()
+        if len(top := significant[significant["evidence"] == evidence][:12])
+    ]
+    shared = {"evidence": "Evidence", "drivers": "Drivers"}
+    scores = {"fold": "Fold", "p": "p", "q": "q"}
+    listings = [
+        Listing.of("gene_sets", "Gene sets", sets, {"set": "Set"} | shared | {"size": "Size"} | scores, limit=300),
+        Listing.of(
+            "markers",
+            "Drivers among markers of stage and size",
+            markers,
+            {"variable": "Marker of", "direction": "Direction"}
+            | shared
+            | {"markers": "Markers", "hits": "Both"}
+            | scores,
+        ),
+    ]
+    text = f"Gene sets over-represented against the genes tested, at an FDR of {SET_FDR:.0%}: {len(significant):,}."
+    if len(markers):
+        text += " A marker's RNA falls (for hypermethylated drivers) or rises (for hypomethylated) with stage or size."
+    return Section(
+        title="What the drivers have in common",
+        text=text,
+        figures=figures,
+        listings=[one for one in listings if one.total],
+    )
+
+
+def _screen(study: Study, tables: Tables, summary: dict[str, Any]) -> Section:
+    noun, features = features_noun(study), tables["features"]
+    steps = {"Fitted": summary["features"], "With several states": summary["with_several_states"]}
+    steps |= {"Abnormal": summary["abnormal"]} if study.has_normals else {}
+    steps |= {f"Drivers in {NOUNS[evidence]}": summary["drivers"][evidence]["features"] for evidence in study.outcomes}
+    figures = [
+        Figure(
+            name="steps",
+            title=f"From {noun} to drivers",
+            caption="A driver may have one state, if all tumours are alike and unlike the normals.",
+            spec=bars(pd.DataFrame({"label": list(steps), "value": list(steps.values())}), noun[0].upper() + noun[1:]),
+        )
+    ]
+    if "batch_test" in tables:
+        test = tables["batch_test"]
+        labels = [
+            f"PC{n} ({share:.0%} of variance), p = {p:.1g}"
+            for n, share, p in zip(test["component"], test["variance_share"], test["p"], strict=True)
+        ]
+        figures.append(
+            Figure(
+                name="batch-test",
+                title="Batch test",
+                caption="The tumours' leading principal components before any correction, with ANOVA's p.",
+                spec=bars(
+                    pd.DataFrame({"label": labels, "value": test["batch_share"]}), "Explained by batch", percent=True
+                ),
+            )
+        )
+    headings = {"feature": "Feature", "components": "States", "mean": "Tumours' beta", "abnormal": "Abnormal"}
+    headings |= {"normal_mean": "Normals' beta"} if study.has_normals else {}
+    for evidence in study.outcomes:
+        headings |= {f"{evidence}_r": f"r with {NOUNS[evidence]}", f"{evidence}_q": f"q, {NOUNS[evidence]}"}
+    ranked = features.iloc[np.argsort(features[f"{next(iter(study.outcomes))}_r"].to_numpy(), kind="stable")]
+    listing = Listing.of("features", f"All {noun}", ranked, headings, limit=5000)
+    return Section(title="The screen", figures=figures, listings=[listing])

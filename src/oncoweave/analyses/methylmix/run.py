@@ -1,0 +1,86 @@
+"""The steps of `methylmix`, for each cancer alone."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from oncoweave.analyses.methylmix.associations import subtype_tests
+from oncoweave.analyses.methylmix.comparison import overlap_table, rna_protein_correlations
+from oncoweave.analyses.methylmix.drivers import gather_drivers, stability
+from oncoweave.analyses.methylmix.enrichment import marker_enrichment, set_enrichment
+from oncoweave.analyses.methylmix.options import MethylMixOptions
+from oncoweave.analyses.methylmix.page import draw_page
+from oncoweave.analyses.methylmix.pooled import pool_cancers
+from oncoweave.analyses.methylmix.screen import call_drivers, screen_features
+from oncoweave.analyses.methylmix.study import Study, normal_sources, prepare_study, wanted_evidence
+from oncoweave.analyses.methylmix.subtypes import find_subtypes
+from oncoweave.analyses.methylmix.summary import summarise
+from oncoweave.analyses.methylmix.tables import driver_table, freeze, screen_tables, state_tables, subtype_tables
+from oncoweave.cohort.account import Account
+from oncoweave.cohort.cohort import Cohort
+from oncoweave.cohort.selection import select_patients
+from oncoweave.engine.runner import Runner
+from oncoweave.errors import TooLittleDataError
+from oncoweave.io.gmt import read_gene_sets
+from oncoweave.reference.gene_sets import GeneSets, go_sets
+from oncoweave.reference.genes import resolve_gene
+from oncoweave.report.wording import in_words
+from oncoweave.results.files import plain
+from oncoweave.results.provenance import Provenance
+from oncoweave.results.result import Result
+
+
+def run(cohorts: Sequence[Cohort], options: MethylMixOptions, runner: Runner, provenance: Provenance) -> Result:
+    account = Account()
+    selection = select_patients(cohorts, "methylation", options, account)
+    # The shared wording counts normals as unused, and here they are used.
+    account.left_out[:] = [entry for entry in account.left_out if entry.what != "samples"]
+    for cohort in cohorts:
+        samples, tumours = cohort.samples_in("methylation"), cohort.tumours("methylation")
+        spare = (samples["kind"] != "normal") & samples["patient"].isin(tumours.index) & ~samples.index.isin(tumours)
+        account.leave_out("samples", "are further tumours of a patient who is counted", samples.index[spare])
+    wanted_evidence(cohorts, options)
+    if options.endpoint:
+        selection.endpoint(options.endpoint)
+    sources = normal_sources(cohorts, options)
+    sets = read_gene_sets(options.gene_sets) if options.gene_sets else go_sets()
+    name = in_words(cohort.name for cohort in selection.cohorts)
+    if len(selection.cancers) == 1:
+        return _analyse(prepare_study(name, selection, sources, options, runner, account), sets, runner, provenance)
+    by_cancer, faults = {}, []
+    for cancer in selection.cancers:
+        alone = selection[(selection.table["cancer"] == cancer).to_numpy()]
+        try:
+            study = prepare_study(cancer, alone, sources, options, runner, Account())
+            by_cancer[cancer] = _analyse(study, sets, runner, provenance)
+        except TooLittleDataError as error:
+            faults.append(f"{cancer}: {error}")
+            account.leave_out("cancer types", f"are not analysed: {error}", [cancer])
+    if not by_cancer:
+        raise TooLittleDataError(
+            f"No cancer type can be analysed alone ({faults[0]}) --no-by-cancer takes them as one."
+        )
+    return pool_cancers(name, by_cancer, account, provenance)
+
+
+def _analyse(study: Study, sets: GeneSets, runner: Runner, provenance: Provenance) -> Result:
+    screen = screen_features(study, runner)
+    calls = call_drivers(study, screen)
+    drivers = gather_drivers(study, screen, calls)
+    found = driver_table(study, screen, calls, drivers, stability(study, calls, drivers, runner))
+    absent = [gene for gene in study.options.show if resolve_gene(gene).symbol not in set(found["gene"])]
+    study.account.leave_out("genes", "are named by --show but are not drivers", absent)
+    tables = {"drivers": found} | screen_tables(study, screen, calls, found) | state_tables(study, calls, drivers)
+    if len(study.outcomes) > 1:
+        tables["rna_protein"] = rna_protein_correlations(study, runner)
+        tables["overlap"] = overlap_table(screen, drivers, tables["rna_protein"])
+    tested = tables["evidence"]
+    backgrounds = {evidence: set(tested["gene"][tested["layer"] == evidence]) for evidence in study.outcomes}
+    tables["gene_sets"] = set_enrichment(found, backgrounds, sets)
+    tables["markers"] = marker_enrichment(study, found, backgrounds, runner)
+    subtypes = {e: one for e in study.outcomes if (one := find_subtypes(study, drivers, e, runner))}
+    if subtypes:
+        tables |= subtype_tables(study, subtypes) | {"subtype_tests": subtype_tests(study, subtypes, runner)}
+    model = freeze(study, drivers, subtypes) if len(drivers) else None
+    summary = plain(summarise(study, drivers, subtypes, model, tables))
+    draw = partial(draw_page, study, drivers, subtypes, tables, summary)
+    return Result("methylmix", tables, summary, study.account, provenance, draw, {"model": model} if model else {})

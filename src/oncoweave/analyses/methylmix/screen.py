@@ -1,0 +1,151 @@
+"""Every CpG cluster's states and regressions, and which of them are drivers."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from oncoweave.analyses.methylmix.options import NOUNS, Evidence
+from oncoweave.analyses.methylmix.outcomes import FEWEST_PAIRS
+from oncoweave.analyses.methylmix.states import States, find_states
+from oncoweave.analyses.methylmix.study import Study
+from oncoweave.engine.runner import Runner, block_rows
+from oncoweave.prepare.probe_clusters import cluster_means, cluster_names
+from oncoweave.stats.arrays import Bools, Floats, Ints, row_moments
+from oncoweave.stats.multiple_testing import benjamini_hochberg
+from oncoweave.stats.partial_regression import partial_slopes
+
+HISTOGRAM_BINS = 20
+# A gene's probes lie all over the store, so many genes are read at once, and then shared out in small parts.
+_BLOCKS_READ, _PARTS_OF_A_BLOCK = 32, 4
+
+
+@dataclass(frozen=True)
+class Screen:
+    features: pd.DataFrame
+    """`feature`, `gene`, `probes`, `mean` and `normal_mean`."""
+    members: pd.DataFrame
+    """The study's links, with each probe's `feature` and its mean `level` in tumours."""
+    states: States
+    histograms: Ints
+    """Features by (tumours, normals) by bins."""
+    regressions: dict[Evidence, pd.DataFrame]
+    """`slope`, `r`, `p` and `n`."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    q: Floats
+    passed: Bools
+    largest_p: float
+    """The largest p that passes, by which resamples are judged."""
+
+
+@dataclass(frozen=True)
+class Calls:
+    against_normals: Verdict
+    dm: Floats
+    """Features by states."""
+    functional: dict[Evidence, Verdict]
+    drivers: dict[Evidence, Bools]
+
+
+def _whole_genes(symbols: "pd.Series[str]", size: int) -> Iterator[slice]:
+    starts = np.flatnonzero(~symbols.duplicated())
+    cuts = starts[np.unique(starts // size, return_index=True)[1]]
+    return map(slice, cuts.tolist(), [*cuts[1:].tolist(), len(symbols)])
+
+
+def screen_features(study: Study, runner: Runner) -> Screen:
+    rows, parts = block_rows(study.betas.shape[1], runner.block_cells), list[Screen]()
+    slabs = list(_whole_genes(study.links["listed_as"], rows * _BLOCKS_READ))
+    for number, slab in enumerate(slabs, 1):
+        links = study.links.iloc[slab]
+        genes = pd.Index(links["gene"].unique())
+        outcomes = {evidence: found.of(genes) for evidence, found in study.outcomes.items()}
+        values, own = study.betas.rows(links["row"].to_numpy()), study.adjustment.own_terms(genes)
+        task = partial(_screen_part, study, links, values, genes, outcomes, own)
+        spans = list(_whole_genes(links["listed_as"], max(rows // _PARTS_OF_A_BLOCK, 1)))
+        parts += runner.map(task, spans, "Fitting mixtures" + f" ({number} of {len(slabs)})" * (len(slabs) > 1))
+    return Screen(
+        pd.concat([part.features for part in parts], ignore_index=True),
+        pd.concat([part.members for part in parts], ignore_index=True),
+        States.join([part.states for part in parts]),
+        np.concatenate([part.histograms for part in parts]),
+        {e: pd.concat([part.regressions[e] for part in parts], ignore_index=True) for e in study.outcomes},
+    )
+
+
+def _screen_part(
+    study: Study,
+    links: pd.DataFrame,
+    values: Floats,
+    genes: "pd.Index[str]",
+    outcomes: dict[Evidence, Floats],
+    own: list[Floats],
+    span: slice,
+) -> Screen:
+    links, values, count = links.iloc[span], values[span], study.betas.tumours
+    names = cluster_names(pd.Index(links["listed_as"]), values[:, :count], study.options.cluster_correlation)
+    members = links.assign(feature=names, level=row_moments(values[:, :count])[0])
+    tumours, normals = cluster_values(values, members, count)
+    features = members.groupby("feature", sort=False).agg(gene=("gene", "first"), probes=("probe", "size"))
+    rows = genes.get_indexer(pd.Index(features["gene"]))
+    regressions = {
+        evidence: pd.DataFrame(regress(tumours, outcome[rows], study.terms[evidence], [one[rows] for one in own]))
+        for evidence, outcome in outcomes.items()
+    }
+    return Screen(
+        features.reset_index().assign(mean=row_moments(tumours)[0], normal_mean=row_moments(normals)[0]),
+        members,
+        find_states(tumours, normals, study.rules),
+        np.stack([histograms(tumours, HISTOGRAM_BINS), histograms(normals, HISTOGRAM_BINS)], axis=1),
+        regressions,
+    )
+
+
+def cluster_values(values: Floats, members: pd.DataFrame, tumours: int) -> tuple[Floats, Floats]:
+    """Each feature's value in the tumours and in the normals, in order of first appearance."""
+    clusters = pd.factorize(members["feature"])[0]
+    first, rest = (cluster_means(part, row_moments(part)[0], clusters) for part in np.split(values, [tumours], axis=1))
+    return first, rest
+
+
+def histograms(values: Floats, bins: int) -> Ints:
+    row, column = np.nonzero(~np.isnan(values))
+    cell = row * bins + np.minimum(values[row, column] * bins, bins - 1).astype(np.int64)
+    return np.bincount(cell, minlength=len(values) * bins).reshape(-1, bins).astype(np.int32)
+
+
+def regress(betas: Floats, outcome: Floats, terms: Floats, own: list[Floats]) -> dict[str, Floats]:
+    found = partial_slopes(betas, outcome, terms, own)
+    enough = np.where(found.n >= min(FEWEST_PAIRS, 0.5 * betas.shape[1]), 1, np.nan)
+    return {"slope": found.slope * enough, "r": found.r * enough, "p": found.p * enough, "n": found.n * 1.0}
+
+
+def _judge(p: Floats, alpha: float, fdr: bool) -> Verdict:
+    q = benjamini_hochberg(p.ravel()).reshape(p.shape)
+    passed = (q if fdr else p) < alpha
+    return Verdict(q, passed, alpha * passed.sum() / max(np.count_nonzero(~np.isnan(p)), 1) if fdr else alpha)
+
+
+def call_drivers(study: Study, screen: Screen) -> Calls:
+    """In the paper's order: only abnormal features are tested for an effect, so its FDR is that of the drivers."""
+    options = study.options
+    against_normals = _judge(screen.states.p, options.normal_alpha, options.fdr)
+    dm = screen.states.dm(against_normals.passed, options.min_difference)
+    candidates = (np.abs(dm) > 0).any(axis=1) if study.has_normals else screen.states.components > 0
+    functional, drivers = {}, {}
+    for evidence, table in screen.regressions.items():
+        r, p = table["r"].to_numpy(), table["p"].to_numpy()
+        measured = screen.features["gene"].isin(study.outcomes[evidence].row.index).to_numpy()
+        reason = f"are not tested on {NOUNS[evidence]}, which is constant or has under {FEWEST_PAIRS} values"
+        study.account.leave_out("features", reason, screen.features["feature"][measured & np.isnan(p)])
+        # Positive slopes are tests that failed; as discoveries they would loosen the cut for the negative ones.
+        tested = np.where(candidates, np.where(r > 0, 1, p), np.nan)
+        functional[evidence] = _judge(tested, options.functional_alpha, options.fdr)
+        lowers = functional[evidence].passed & (r * r > options.min_r2)
+        drivers[evidence] = lowers if options.functional_filter else candidates & measured
+    return Calls(against_normals, dm, functional, drivers)

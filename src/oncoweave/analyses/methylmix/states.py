@@ -1,0 +1,79 @@
+"""Methylation states: each feature's mixture, how each state differs from the normals, and flip-over repair."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from oncoweave.stats.arrays import Bools, Floats, Ints, divide, row_moments
+from oncoweave.stats.beta_mixture import MAX_COMPONENTS, MixtureRules, fit_beta_mixtures
+from oncoweave.stats.rank_tests import rank_sum_test
+
+
+@dataclass(frozen=True)
+class States:
+    """Features by MAX_COMPONENTS, NaN where there is no such state."""
+
+    a: Floats
+    b: Floats
+    weight: Floats
+    mean: Floats
+    """Of the tumours in the state."""
+    difference: Floats
+    """From the normals' mean."""
+    p: Floats
+
+    @property
+    def components(self) -> Ints:
+        return np.asarray(np.count_nonzero(~np.isnan(self.a), axis=1))
+
+    def __getitem__(self, features: Ints | Bools) -> Self:
+        return type(self)(*(column[features] for column in vars(self).values()))
+
+    @classmethod
+    def join(cls, parts: list[Self]) -> Self:
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+
+    def dm(self, significant: Bools, least_difference: float) -> Floats:
+        """The difference where it is significant and large enough, and 0 in the other states."""
+        return np.where(significant & (np.abs(self.difference) > least_difference), self.difference, 0 * self.a)
+
+
+def find_states(tumours: Floats, normals: Floats, rules: MixtureRules) -> States:
+    fit = fit_beta_mixtures(tumours, rules)
+    mean, p = np.full((2, len(tumours), MAX_COMPONENTS), np.nan)
+    for state in range(MAX_COMPONENTS):
+        members = fit.classes == state
+        mean[:, state] = divide(np.sum(tumours, axis=1, where=members), members.sum(axis=1))
+        if normals.shape[1] and (rows := members.any(axis=1)).any():
+            p[rows, state] = rank_sum_test(np.where(members[rows], tumours[rows], np.nan), normals[rows]).p
+    return States(fit.a, fit.b, fit.weight, mean, mean - row_moments(normals)[0][:, None], p)
+
+
+def by_sample(levels: Floats, classes: Ints) -> Floats:
+    """Each sample's value, from its state's. Gaps stay gaps."""
+    return np.where(classes >= 0, np.take_along_axis(levels, np.maximum(classes, 0), axis=1), np.nan)
+
+
+def repair_flip_over(values: Floats, classes: Ints, levels: Floats) -> Ints:
+    """A wide state can claim both tails; give the lesser tail to its neighbour.
+
+    `levels` has one DM value for each state, and states with equal ones count as one.
+    """
+    order = np.argsort(values, kind="stable")[: np.count_nonzero(classes >= 0)]
+    runs = np.split(order, np.flatnonzero(np.diff(levels[classes[order]])) + 1)
+    level, size = np.array([levels[classes[run[0]]] for run in runs]), np.array([len(run) for run in runs])
+    moves: dict[int, int] = {}
+    if len(levels) == 2 and len(runs) == 3:
+        # As in the R package, tails that differ by this one sample are both left.
+        moves = {} if size[2] == size[0] + 1 else {2 if size[2] <= size[0] else 0: 1}
+    elif len(levels) == 3 and len(runs) > 3:
+        distinct, counts = np.unique(level, return_counts=True)
+        if np.count_nonzero(counts > 1) == 1:
+            split, centre = level == distinct[counts.argmax()], np.array([values[run].mean() for run in runs])
+            strays = np.delete(np.flatnonzero(split), size[split].argmax()).tolist()
+            moves = {run: int(np.where(split, np.inf, np.abs(centre - centre[run])).argmin()) for run in strays}
+    repaired = classes.copy()
+    for stray, target in moves.items():
+        repaired[runs[stray]] = np.bincount(classes[runs[target]]).argmax()
+    return repaired

@@ -1,0 +1,195 @@
+"""One cancer's patients, betas and outcomes, ready to be screened."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+
+import numpy as np
+import pandas as pd
+
+from oncoweave.analyses.methylmix.methylation import Betas, Normals, prepare_betas
+from oncoweave.analyses.methylmix.options import EVIDENCE, NOUNS, Evidence, MethylMixOptions
+from oncoweave.analyses.methylmix.outcomes import (
+    FEWEST_PAIRS,
+    Adjustment,
+    GeneRows,
+    adjustment_of,
+    batch_terms,
+    gene_keys,
+    outcome_rows,
+)
+from oncoweave.cohort.account import Account
+from oncoweave.cohort.clinical import as_levels, cancer_column, columns_named, plain_name
+from oncoweave.cohort.cohort import Cohort
+from oncoweave.cohort.samples import by_preference
+from oncoweave.cohort.selection import Selection
+from oncoweave.cohort.store import open_cohort
+from oncoweave.engine.runner import Runner
+from oncoweave.errors import InputError, TooLittleDataError
+from oncoweave.io.probes import are_probe_ids
+from oncoweave.prepare.normalise import PatientMatrix
+from oncoweave.prepare.probe_clusters import map_probes
+from oncoweave.stats.arrays import Floats
+from oncoweave.stats.beta_mixture import MixtureRules
+
+
+@dataclass(frozen=True)
+class Study:
+    name: str
+    selection: Selection
+    options: MethylMixOptions
+    account: Account
+    betas: Betas
+    links: pd.DataFrame
+    """`probe`, its `row` in the betas, `gene` and `listed_as`, with each gene's probes together."""
+    outcomes: dict[Evidence, GeneRows]
+    terms: dict[Evidence, Floats]
+    """The covariates of each outcome; NaN for a patient who is not in its regressions."""
+    adjustment: Adjustment
+
+    @property
+    def has_normals(self) -> bool:
+        return self.betas.normals > 0
+
+    @property
+    def rules(self) -> MixtureRules:
+        return MixtureRules(self.options.min_state, self.options.repair_u_shapes, self.options.guard_ties)
+
+    @property
+    def by_probe(self) -> bool:
+        return bool((self.links["probe"] != self.links["gene"]).any())
+
+    def patients_with(self, evidence: Evidence) -> int:
+        return int(np.count_nonzero(~np.isnan(self.terms[evidence]).any(axis=0)))
+
+
+def wanted_evidence(cohorts: Sequence[Cohort], options: MethylMixOptions) -> list[Evidence]:
+    present = [layer for layer in EVIDENCE if any(layer in cohort.layers for cohort in cohorts)]
+    for layer in EVIDENCE if options.matched_only else options.evidence:
+        if layer not in present:
+            cohorts[0].layer(layer)
+    if not present:
+        raise InputError(
+            f"{cohorts[0].name} has neither expression nor protein, so methylation cannot be shown to have an effect. "
+            "Import it with --expression or --protein."
+        )
+    return [layer for layer in present if layer in options.evidence or not options.evidence]
+
+
+def normal_sources(cohorts: Sequence[Cohort], options: MethylMixOptions) -> Sequence[Cohort]:
+    if options.normals is None:
+        return cohorts
+    source = open_cohort(options.normals)
+    if source.normals("methylation").empty:
+        raise InputError(f"{source.name} has no normal methylation samples. Import them with --normal-methylation.")
+    return [source]
+
+
+def _normals_of(selection: Selection, sources: Sequence[Cohort], options: MethylMixOptions) -> Normals:
+    """One normal for each patient, from this cancer's tissue."""
+    members = [selection.cohorts[number] for number in selection.table["cohort"].unique()]
+    cancer, found, seen = selection.cancers[0].casefold(), [], set[tuple[str, ...]]()
+    for cohort in sources:
+        normals = by_preference(cohort.samples.loc[cohort.normals("methylation")]).drop_duplicates("patient")
+        named = columns_named(cohort.clinical.columns, [plain_name(options.cancer_column or "")])
+        column = named[0] if options.cancer_column and named else cancer_column(cohort.clinical)
+        types = as_levels(cohort.clinical[column]).dropna().map(str.casefold) if column else pd.Series(dtype=object)
+        if options.by_cancer and types.nunique() > 1:
+            normals = normals[normals["patient"].isin(types.index[types == cancer])]
+        elif not (options.normals or cohort in members or cohort.tumours("methylation").empty):
+            continue
+        # A barcode is one person in every cohort.
+        keys = [(patient,) if patient.startswith("TCGA-") else (patient, cohort.name) for patient in normals["patient"]]
+        samples = normals.index[np.array([key not in seen for key in keys], dtype=bool)].sort_values()
+        seen.update(keys)
+        found += [(cohort, samples)] if len(samples) else []
+    return found
+
+
+def prepare_study(
+    name: str,
+    selection: Selection,
+    sources: Sequence[Cohort],
+    options: MethylMixOptions,
+    runner: Runner,
+    account: Account,
+) -> Study:
+    selection, betas = prepare_betas(selection, _normals_of(selection, sources, options), options, runner, account)
+    links = _links(betas.matrix, options, account)
+    adjustment = adjustment_of(selection, options, runner, account)
+    wanted = wanted_evidence(selection.cohorts, options)
+    outcomes = _outcomes(selection, EVIDENCE if options.matched_only else wanted, links, options, runner, account)
+    outcomes = {evidence: rows for evidence, rows in outcomes.items() if evidence in wanted}
+    measured = np.any([links["gene"].isin(rows.row.index) for rows in outcomes.values()], axis=0)
+    nouns = (" and " if options.matched_only else " or ").join(
+        NOUNS[e] for e in (EVIDENCE if options.matched_only else outcomes)
+    )
+    account.leave_out("genes", f"have methylation but not {nouns}", links["gene"][~measured].unique())
+    common = [adjustment.terms, batch_terms(selection, betas.matrix, np.arange(len(selection)), options.batch)]
+    terms = {}
+    for evidence, rows in outcomes.items():
+        own = batch_terms(selection, rows.matrix, rows.patients, options.batch)
+        terms[evidence] = np.vstack([*common, own, np.where(rows.used, 0, np.nan)])
+    links = links[measured].sort_values("listed_as", kind="stable", ignore_index=True)
+    study = Study(name, selection, options, account, betas, links, outcomes, terms, adjustment)
+    if max(map(study.patients_with, outcomes)) < FEWEST_PAIRS:
+        raise TooLittleDataError(
+            f"Under {FEWEST_PAIRS} patients have {' and '.join(adjustment.names)}. Adjust for less."
+        )
+    return study
+
+
+def _links(matrix: PatientMatrix, options: MethylMixOptions, account: Account) -> pd.DataFrame:
+    features = matrix.features
+    probe_ids = are_probe_ids(features)
+    if options.probe_annotation or (probe_ids and 2 * np.count_nonzero(matrix.genes != "") <= len(features)):
+        links = map_probes(
+            features,
+            annotation=options.probe_annotation,
+            by=options.probe_genes,
+            build=options.build,
+            drop_snps=options.drop_snps and (probe_ids or options.snp_probes is not None),
+            snps=options.snp_probes,
+            account=account,
+        )
+    else:
+        genes = gene_keys(features, matrix.genes)
+        account.leave_out("methylation features", "have no gene", features[genes == ""])
+        links = pd.DataFrame({"probe": features, "gene": genes, "listed_as": genes})[genes != ""]
+    return links.assign(row=features.get_indexer(pd.Index(links["probe"])))
+
+
+def _outcomes(
+    selection: Selection,
+    wanted: Sequence[Evidence],
+    links: pd.DataFrame,
+    options: MethylMixOptions,
+    runner: Runner,
+    account: Account,
+) -> dict[Evidence, GeneRows]:
+    """An outcome with too little data is passed over, unless it was asked for or is the only one."""
+    outcomes, faults = {}, {}
+    for evidence in wanted:
+        try:
+            rows = outcome_rows(selection, evidence, options, runner, account)
+            if not links["gene"].isin(rows.row.index).any():
+                raise TooLittleDataError(f"No gene has both methylation and {evidence}. Check the ids in both.")
+            outcomes[evidence] = rows
+        except TooLittleDataError as error:
+            faults[evidence] = error
+    if faults and (options.evidence or options.matched_only or not outcomes):
+        raise next(iter(faults.values()))
+    for evidence, fault in faults.items():
+        account.note(f"The {evidence} layer is not used. {fault}")
+    if options.matched_only:
+        used = np.all([rows.used for rows in outcomes.values()], axis=0)
+        genes = reduce(pd.Index.intersection, (rows.row.index for rows in outcomes.values()))
+        if used.sum() < FEWEST_PAIRS or not links["gene"].isin(genes).any():
+            raise TooLittleDataError(
+                f"--matched-only needs a gene, and {FEWEST_PAIRS} patients, with all three layers."
+            )
+        outcomes = {name: replace(rows, used=used, row=rows.row[genes]) for name, rows in outcomes.items()}
+    for evidence, rows in outcomes.items():
+        reason = f"are in the mixtures but not in the regressions of {NOUNS[evidence]}"
+        account.leave_out("patients", reason, selection.table["patient"][~rows.used])
+    return outcomes

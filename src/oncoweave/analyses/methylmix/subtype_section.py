@@ -1,0 +1,102 @@
+"""The page's section on one set of subtypes."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from oncoweave.analyses.methylmix.associations import clinical_features, follow_up_of
+from oncoweave.analyses.methylmix.charts import consensus_map
+from oncoweave.analyses.methylmix.drivers import Drivers
+from oncoweave.analyses.methylmix.options import NOUNS, Evidence
+from oncoweave.analyses.methylmix.study import Study
+from oncoweave.analyses.methylmix.subtypes import Subtypes
+from oncoweave.analyses.methylmix.tables import Tables
+from oncoweave.charts.base import BLUE, GREY, palette
+from oncoweave.charts.estimates import bars
+from oncoweave.charts.heat_maps import Track, heat_map
+from oncoweave.charts.survival import survival_curves
+from oncoweave.cohort.clinical import as_levels
+from oncoweave.report.page import Figure, Listing, Section
+from oncoweave.report.wording import p_value
+from oncoweave.stats.arrays import row_moments
+
+_SHOWN_DRIVERS = 40
+_TRACK_COLOURS = (
+    ("#332288", "#88CCEE", "#DDCC77", "#882255", "#44AA99", "#999933"),
+    ("#F0E442", "#BFA43A", "#8C6D31", "#5A3A1A", "#2B1A0A", "#D9D9D9"),
+    ("#E7D4E8", "#762A83", "#AF8DC3", "#40004B", "#7FBF7B", "#1B7837"),
+)
+_HEADINGS = {"variable": "Variable", "kind": "Kind", "test": "Test", "patients": "Patients", "p": "p", "q": "q",
+             "detail": "Largest difference"}  # fmt: skip
+
+
+def subtype_section(study: Study, drivers: Drivers, evidence: Evidence, found: Subtypes, tables: Tables) -> Section:
+    tests = tables["subtype_tests"][tables["subtype_tests"]["evidence"] == evidence]
+    samples, colours = pd.Index(study.selection.table["sample"]), palette(found.names)
+    tracks = {"Subtype": (pd.Series(found.calls, index=samples), colours)} | _tracks(study, tests, samples)
+    order = found.chosen.order[np.argsort(found.chosen.labels[found.chosen.order], kind="stable")]
+    values = drivers.values[found.rows]
+    means, sds = row_moments(values)
+    top = np.argsort(-sds, kind="stable")[:_SHOWN_DRIVERS]
+    shown = pd.DataFrame(
+        values if study.has_normals else values - means[:, None], drivers.features["feature"].iloc[found.rows], samples
+    )
+    ordered = {name: (series.iloc[order], inks) for name, (series, inks) in tracks.items()}
+    scores, title = found.scores, "DM" if study.has_normals else "Beta less mean"
+    pac = pd.DataFrame(
+        {
+            "label": [f"K = {k}" for k in scores["k"]],
+            "value": scores["pac"],
+            "group": np.where(scores["chosen"], "Chosen", "Others"),
+        }
+    )
+    figures = [
+        Figure(
+            name=f"{evidence}-states",
+            title=f"The {len(top)} most variable drivers, by subtype",
+            caption="Each column is a tumour. The tracks are the clinical features that go best with the subtypes.",
+            spec=heat_map(shown.iloc[top, order], ordered, title, cluster_columns=False, limit=0.5, width=680),
+            wide=True,
+        ),
+        Figure(
+            name=f"{evidence}-consensus",
+            title="Consensus",
+            caption=(
+                f"How often two tumours fell in one cluster: {found.chosen.intra:.0f}% within subtypes, and "
+                f"{found.chosen.inter:.0f}% between them."
+            ),
+            spec=consensus_map(found.chosen.matrix, order, dict(list(tracks.items())[:2])),
+        ),
+        Figure(
+            name=f"{evidence}-pac",
+            title="How many subtypes",
+            caption="The share of pairs whose consensus lies between 0.1 and 0.9. Lower is clearer.",
+            spec=bars(pac, "Ambiguous pairs (PAC)", colours={"Chosen": BLUE, "Others": GREY}, percent=True),
+        ),
+    ]
+    survival, follow_up = tests[tests["kind"] == "survival"], follow_up_of(study)
+    if follow_up and len(survival):
+        name, outcome, known, in_years = follow_up
+        labels = found.chosen.labels[known]
+        groups = {found.names[label]: outcome[labels == label] for label in np.unique(labels)}
+        figures.append(
+            Figure(
+                name=f"{evidence}-survival",
+                title=f"{name} by subtype",
+                caption=f"Log-rank {p_value(survival['p'].iloc[0])}. The subtypes were found without the outcome.",
+                spec=survival_curves(groups, colours, "Years" if in_years else "Time"),
+            )
+        )
+    listings = [Listing.of("subtype_tests", "What goes with the subtypes", tests, _HEADINGS)] if len(tests) else []
+    return Section(title=f"Subtypes from the drivers in {NOUNS[evidence]}", figures=figures, listings=listings)
+
+
+def _tracks(study: Study, tests: pd.DataFrame, samples: "pd.Index[str]") -> dict[str, Track]:
+    clinical, tracks = clinical_features(study), dict[str, Track]()
+    for name in tests["variable"][tests["kind"] == "clinical"]:
+        if len(tracks) < len(_TRACK_COLOURS) and clinical[name].nunique() <= len(_TRACK_COLOURS[0]):
+            values: pd.Series[Any] = as_levels(clinical[name]).map(f"{name}: ".__add__, na_action="ignore")
+            inks = dict(zip(sorted(values.dropna().unique()), _TRACK_COLOURS[len(tracks)], strict=False))
+            tracks[f"{name} "] = values.set_axis(samples), inks
+    return tracks

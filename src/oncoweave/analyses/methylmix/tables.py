@@ -1,0 +1,170 @@
+"""The tables and the model of one cancer."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from oncoweave.analyses.methylmix.drivers import Drivers, directions
+from oncoweave.analyses.methylmix.model import Centres, Driver, MethylMixModel, State
+from oncoweave.analyses.methylmix.options import NOUNS, Evidence
+from oncoweave.analyses.methylmix.screen import Calls, Screen
+from oncoweave.analyses.methylmix.study import Study
+from oncoweave.analyses.methylmix.subtypes import Subtypes
+from oncoweave.results.result import EVIDENCE_COLUMNS
+from oncoweave.stats.arrays import Floats, divide
+
+Tables = dict[str, pd.DataFrame]
+
+
+def driver_table(
+    study: Study, screen: Screen, calls: Calls, drivers: Drivers, stable: Mapping[Evidence, Floats]
+) -> pd.DataFrame:
+    """A row for each driver and evidence, the strongest first."""
+    values, levels = drivers.values, np.nan_to_num(drivers.levels)
+    largest = np.take_along_axis(levels, np.abs(levels).argmax(axis=1)[:, None], axis=1)[:, 0]
+    share = divide((np.abs(values) > 0).sum(axis=1), (drivers.classes >= 0).sum(axis=1))
+    parts = []
+    for evidence, called in drivers.by.items():
+        fit = screen.regressions[evidence].iloc[drivers.rows].reset_index(drop=True)
+        table = drivers.features[["feature", "gene"]].assign(
+            evidence=evidence,
+            components=drivers.states.components,
+            direction=directions(study, drivers),
+            dm=largest if study.has_normals else np.nan,
+            abnormal_share=share if study.has_normals else np.nan,
+            slope=fit["slope"],
+            r2=fit["r"] ** 2,
+            p=fit["p"],
+            q=calls.functional[evidence].q[drivers.rows],
+            patients=fit["n"].astype(int),
+            stability=stable[evidence],
+            probes=drivers.features["probes"],
+        )
+        parts.append(table[called].sort_values(["p", "feature"]))
+    return pd.concat(parts, ignore_index=True)
+
+
+def screen_tables(study: Study, screen: Screen, calls: Calls, drivers: pd.DataFrame) -> Tables:
+    features = screen.features.assign(components=screen.states.components)
+    if study.has_normals:
+        features["abnormal"] = np.nansum(np.abs(calls.dm), axis=1) > 0
+    evidence = []
+    for name, fit in screen.regressions.items():
+        columns: dict[str, Any] = {
+            "r": fit["r"],
+            "p": fit["p"],
+            "q": calls.functional[name].q,
+            "driver": calls.drivers[name],
+        }
+        features = features.assign(**{f"{name}_{column}": values for column, values in columns.items()})
+        evidence.append(screen.features.assign(layer=name, **columns).dropna(subset="r"))
+    ranked = pd.concat(evidence).sort_values(["driver", "r", "feature"], ascending=[False, True, True])
+    best = ranked.drop_duplicates("gene").sort_values("gene")
+    counts = screen.histograms[best.index.to_numpy(dtype=int)]
+    histograms = best[["gene", "feature"]].assign(
+        **{
+            kind: [" ".join(map(str, row)) for row in counts[:, n].tolist()]
+            for n, kind in enumerate(("tumours", "normals"))
+        }
+    )
+    tables = {
+        "features": features.sort_values("feature", ignore_index=True),
+        "evidence": _evidence(study, ranked.drop_duplicates(["gene", "layer"]), drivers),
+        "histograms": histograms.reset_index(drop=True),
+    }
+    if study.by_probe:
+        tables["probe_clusters"] = screen.members[["probe", "gene", "feature"]]
+    return tables if study.betas.batch_test is None else tables | {"batch_test": study.betas.batch_test}
+
+
+def _evidence(study: Study, best: pd.DataFrame, drivers: pd.DataFrame) -> pd.DataFrame:
+    """Each gene's strongest feature for each outcome."""
+    table = best.merge(
+        drivers[["feature", "evidence", "direction"]],
+        how="left",
+        left_on=["feature", "layer"],
+        right_on=["feature", "evidence"],
+    )
+    phrases = {
+        "hypermethylated": "hypermethylated, with less {}",
+        "hypomethylated": "hypomethylated, with more {}",
+        "both ways": "methylated abnormally both ways, and {} follows",
+        "": "more methylation, less {}",
+    }
+    findings = [
+        phrases[direction].format(NOUNS[layer]) if driver and study.options.functional_filter else ""
+        for driver, direction, layer in zip(table["driver"], table["direction"], table["layer"], strict=True)
+    ]
+    measures = [f"correlation of methylation with {NOUNS[layer]}" for layer in table["layer"]]
+    return table.assign(measure=measures, value=table["r"], finding=findings)[list(EVIDENCE_COLUMNS)]
+
+
+def state_tables(study: Study, calls: Calls, drivers: Drivers) -> Tables:
+    states, (row, state) = drivers.states, np.nonzero(~np.isnan(drivers.states.a))
+    columns = {name: values[row, state] for name, values in vars(states).items()}
+    table = drivers.features[["feature", "gene"]].iloc[row].reset_index(drop=True)
+    table = table.assign(state=state + 1, tumours=(drivers.classes[row] == state[:, None]).sum(axis=1), **columns)
+    table["q"] = calls.against_normals.q[drivers.rows][row, state]
+    table["dm"] = drivers.levels[row, state] if study.has_normals else np.nan
+
+    def wide(values: Floats) -> pd.DataFrame:
+        frame = pd.DataFrame(values, pd.Index(drivers.features["feature"]), study.selection.table["sample"].tolist())
+        return frame.reset_index(allow_duplicates=True)
+
+    return {
+        "states": table,
+        "dm_values" if study.has_normals else "state_means": wide(drivers.values),
+        "classes": wide(np.where(drivers.classes >= 0, drivers.classes + 1, np.nan)),
+    }
+
+
+def subtype_tables(study: Study, subtypes: Mapping[Evidence, Subtypes]) -> Tables:
+    calls = {f"{evidence}_subtype": found.calls for evidence, found in subtypes.items()}
+    scores = pd.concat({evidence: found.scores for evidence, found in subtypes.items()}, names=["evidence", None])
+    return {
+        "subtypes": study.selection.table[["patient", "sample"]].assign(**calls),
+        "consensus": scores.reset_index(level=0).reset_index(drop=True),
+    }
+
+
+def freeze(study: Study, drivers: Drivers, subtypes: Mapping[Evidence, Subtypes]) -> MethylMixModel:
+    probes: dict[str, dict[str, float]] = {}
+    for feature, probe, level in drivers.members[["feature", "probe", "level"]].itertuples(index=False):
+        probes.setdefault(feature, {})[probe] = level
+    states, names = drivers.states, drivers.features["feature"].tolist()
+    frozen = [
+        Driver(
+            feature=feature,
+            gene=gene,
+            evidence=[evidence for evidence, called in drivers.by.items() if called[row]],
+            probes=probes[feature],
+            states=[
+                State(
+                    a=states.a[row, k], b=states.b[row, k], weight=states.weight[row, k], level=drivers.levels[row, k]
+                )
+                for k in range(count)
+            ],
+        )
+        for row, (feature, gene, count) in enumerate(
+            zip(names, drivers.features["gene"], states.components, strict=True)
+        )
+    ]
+    centres = [
+        Centres(
+            evidence=evidence,
+            features=[names[row] for row in found.rows],
+            centres=dict(zip(found.names, found.centres.tolist(), strict=True)),
+            pac=found.chosen.pac,
+        )
+        for evidence, found in subtypes.items()
+    ]
+    return MethylMixModel(
+        training_checksums=[cohort.checksum for cohort in study.selection.cohorts],
+        has_normals=study.has_normals,
+        batch_corrected=study.betas.correction is not None,
+        guard_predictions=study.options.guard_predictions,
+        drivers=frozen,
+        subtypes=centres,
+    )
