@@ -5,12 +5,13 @@ import gzip
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import oncoweave as ow
 from oncoweave.errors import InputError
 from oncoweave.io.cells import parse_numbers
+from oncoweave.io.plain_numbers import parse_plain
 from tests.support import left_out, small_tables
 
 EXPRESSION, CLINICAL = small_tables(patients=12, genes=8)
@@ -124,3 +125,22 @@ def test_gaps_are_never_zeros():
 def test_numbers_survive_either_decimal_mark(numbers, comma):
     cells = [repr(number).replace(".", "," if comma else ".") for number in numbers]
     np.testing.assert_array_equal(parse_numbers(cells, decimal_comma=comma), numbers)
+
+
+@given(
+    st.lists(
+        st.one_of(st.text("0123456789+-.eENA x", max_size=6), st.floats(-1e30, 1e30).map(repr)), min_size=2, max_size=2
+    )
+)
+@settings(max_examples=400)
+def test_the_quick_reader_agrees_with_the_careful_one_or_stands_back(cells):
+    quick = parse_plain(["name\t" + "\t".join(cells)], "\t", 3, [1, 2])
+    if quick is not None:
+        np.testing.assert_allclose(quick[0], parse_numbers(cells, decimal_comma=False), rtol=1e-14)
+
+
+def test_the_quick_reader_takes_usual_rows_and_no_ragged_ones():
+    np.testing.assert_array_equal(
+        parse_plain(["a,-1.5e2,NA\n", "b,,.25"], ",", 3, [1, 2]), [[-150, np.nan], [np.nan, 0.25]]
+    )
+    assert parse_plain(["a,1\n", "b,1,2,3\n"], ",", 3, [1, 2]) is None

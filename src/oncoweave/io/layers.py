@@ -14,7 +14,7 @@ from oncoweave.engine.options import flag
 from oncoweave.engine.runner import block_rows
 from oncoweave.errors import InputError, ScaleError
 from oncoweave.io.features import Feature, name_features
-from oncoweave.io.matrix import RawMatrix
+from oncoweave.io.matrix import RawMatrix, release
 from oncoweave.io.sample_ids import Column
 from oncoweave.stats.arrays import Bools, Ints
 from oncoweave.vocabulary import LayerName, Scale
@@ -40,6 +40,7 @@ def measured_columns(raw: RawMatrix) -> Bools:
     step = block_rows(len(raw.labels))
     for start in range(0, len(raw.features), step):
         measured |= np.isfinite(raw.values[start : start + step]).any(axis=0)
+        release(raw.values)
         if measured.all():
             break
     return measured
@@ -107,6 +108,7 @@ def _further_rows(features: "pd.Index[str]", found: Mapping[str, Feature]) -> di
 def _cells(part: _Part, features: Ints) -> Stored:
     rows = part.rows[features]
     values = part.values[rows].take(part.columns, axis=1)
+    release(part.values)
     values[rows < 0] = np.nan
     for place in np.flatnonzero(np.isin(features, list(part.further_rows))):
         for row in part.further_rows[int(features[place])]:

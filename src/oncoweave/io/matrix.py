@@ -1,5 +1,6 @@
 """A table of measurements, read into a scratch file as features by samples."""
 
+import mmap
 import re
 import tempfile
 from collections import Counter
@@ -32,6 +33,7 @@ _NOTE_COLUMN = re.compile(
 _SAMPLE_CORNER = re.compile(r"(patient|case|subject)s?(id)?|sampleid|bcrpatientbarcode")
 _FEATURE = re.compile(r"(cg|ch\.|rs)\d{2}|hsa[-_.]|mimat\d|ensg\d", re.IGNORECASE)
 _NAMES_JUDGED = 500
+_HELD_BYTES = 2**28
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,15 @@ class ScratchRows:
         self._file.flush()
         shape = (self._count, self._width)
         return np.asarray(np.memmap(self._file, np.float32, "r+", shape=shape)) if all(shape) else np.empty(shape, "f4")
+
+
+def release(values: Stored) -> None:
+    """Hand a large scratch array's pages back to the system; they are read again when next needed."""
+    owner: object = values
+    while isinstance(owner, np.ndarray):
+        owner = owner.base
+    if isinstance(owner, mmap.mmap) and len(owner) > _HELD_BYTES and hasattr(mmap, "MADV_DONTNEED"):
+        owner.madvise(mmap.MADV_DONTNEED)
 
 
 def scratch_array(rows: int, columns: int) -> Stored:

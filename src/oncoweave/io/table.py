@@ -1,7 +1,6 @@
 """A table from a text file, a workbook or a DataFrame: its header, and its rows on demand."""
 
 import csv
-import io
 import zipfile
 from abc import ABC, abstractmethod
 from collections import Counter
@@ -9,7 +8,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, takewhile
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,6 +17,7 @@ from oncoweave.engine.extras import optional_library
 from oncoweave.errors import InputError
 from oncoweave.io import limits
 from oncoweave.io.cells import NotANumberError, is_gap, is_number, parse_numbers, to_text
+from oncoweave.io.plain_numbers import parse_plain
 from oncoweave.io.text import open_text, reading, refuse_impostor
 from oncoweave.stats.arrays import Floats
 
@@ -30,8 +29,7 @@ _SEPARATORS = ("\t", ";", ",", " ")
 _COMMENT = ("#", "!", "^")
 _HEAD_ROWS = 60
 _HEAD_CHARACTERS = 2**22
-_BATCH_CELLS = 2**21
-_QUICK_GAPS = ["", "NA", "NaN", "nan", "null", "N/A", "#N/A"]
+_BATCH_CELLS = 2**18
 
 
 @dataclass(frozen=True)
@@ -138,30 +136,15 @@ class TextTable(Table):
                 before += len(batch)
 
     def _parse_plain(self, lines: list[str], text: Sequence[int], numeric: Sequence[int]) -> Numbers | None:
-        """pandas's quick parser, for rows with nothing unusual in them."""
-        widths = {line.count(self.separator) + 1 for line in lines}
-        if widths != {len(self.header)} or any(line[0] in (self.separator, *_COMMENT) for line in lines):
+        separator, last = self.separator, max(text) + 1
+        values = parse_plain(lines, separator, len(self.header), numeric)
+        if values is None or any(line[0] in (separator, *_COMMENT) for line in lines):
             return None
-        gaps: dict[Any, list[str]] = dict.fromkeys(numeric, _QUICK_GAPS)
-        try:
-            frame = pd.read_csv(
-                io.BytesIO("".join(lines).encode()),
-                sep=self.separator,
-                header=None,
-                dtype=dict.fromkeys(set(range(len(self.header))) - set(numeric), object),
-                na_values=gaps,
-                keep_default_na=False,
-                low_memory=False,
-            )
-        except ValueError:
+        starts = [line.split(separator, last)[:last] for line in lines]
+        # A quoted separator, or a stray quote mark, needs the careful reader.
+        if any(cell.count('"') not in (0, 2) for cells in starts for cell in cells):
             return None
-        if frame.shape != (len(lines), len(self.header)):
-            return None
-        values = frame[list(numeric)]
-        if any(dtype.kind not in "fiub" for dtype in values.dtypes):
-            return None
-        labels = [[cell.strip() for cell in row] for row in frame[list(text)].to_numpy().tolist()]
-        return Numbers(labels, values.to_numpy(dtype=np.float64))
+        return Numbers([[cells[column].strip().strip('"').strip() for column in text] for cells in starts], values)
 
 
 def _head(path: Path) -> tuple[list[tuple[int, str]], list[str]]:

@@ -42,4 +42,8 @@ def match_samples(first: Floats, second: Floats, informative: Bools) -> Matching
     # The labels are right until shown wrong.
     rows, partner = linear_sum_assignment(z + _CLEAR_LEAD * np.eye(len(z)), maximize=True)
     own, best = z.diagonal(), z[rows, partner]
-    return Matching(partner, own, best, (partner != rows) & (best > _CLEAR_MATCH) & (best > own + _CLEAR_LEAD))
+    # Unrelated layers pair up too, at about the largest of n normal draws.
+    by_chance = np.sqrt(2 * np.log(len(z))) + 0.5
+    related = informative.any() and (np.median(own[informative]) > 1.5 or np.median(best[informative]) > by_chance)
+    swapped = (partner != rows) & (best > _CLEAR_MATCH) & (best > own + _CLEAR_LEAD) & bool(related)
+    return Matching(partner, own, best, swapped)

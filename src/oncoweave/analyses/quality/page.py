@@ -72,6 +72,11 @@ def _findings(tables: Tables, summary: dict[str, Any]) -> list[Finding]:
     if swaps is not None:
         checked = f"No swap among {counted(tables['swaps']['sample'].nunique(), 'tumours')}."
         checked += f" Uncheckable, for flat copy number: {len(summary['uncheckable'])}." * bool(summary["uncheckable"])
+    if swaps == [] and (tables["swaps"]["status"] == "consistent").mean() < 0.5:
+        swaps, checked = (
+            None,
+            "The layers agree too weakly to tell. If that is a surprise, check that their labels line up.",
+        )
     if sexes is not None and not tables["sex"]["recorded"].isin(["female", "male"]).any():
         sexes = None
     timed = len(tables["follow_up"]) > 0
