@@ -98,6 +98,8 @@ def test_three_classes_and_a_conflict(tables, read, find):
     new.iloc[1, 3], new.iloc[0, 4] = 13, 8
     calls = result.model.predict(read(new)).set_index("sample")["call"]
     assert calls[new.columns].tolist() == ["a", "b", "c", "conflict", "no call"]
+    with pytest.raises(TooLittleDataError, match="assays 0%"):
+        result.model.predict(read(new.drop("TP53")))
 
 
 def test_another_platform_is_refused_unless_restandardised(tables, read, find):

@@ -89,7 +89,7 @@ def test_the_margin_moves_the_papers_cut_towards_the_carriers(tables, read, find
     edge, centre = expression.iloc[0, 30:].max(), expression.iloc[0, :20].median()
     cut = lambda **options: find(read(expression, clinical), **options).events.set_index("feature")["low"]["TP53"]  # noqa: E731
     assert cut(published=True) == pytest.approx(edge)
-    assert cut() == pytest.approx(edge + 0.25 * (centre - edge), abs=0.05)
+    assert cut() == pytest.approx(edge + 0.6 * (centre - edge), abs=0.05)
 
 
 def test_tolerance_survives_a_mislabelled_patient(tables, read, find):
@@ -271,5 +271,5 @@ def test_basal_breast_cancer():
     )
     summary = ow.signature(cohort, outcome="Subtype_mRNA", positive="Basal", permutations=19, threads=1).summary
     assert summary["held_out"]["sensitivity"] >= 0.7
-    assert summary["held_out"]["specificity_high"] >= 0.96
+    assert summary["held_out"]["specificity"] >= 0.96
     assert summary["events"] <= 15

@@ -15,11 +15,14 @@ from oncoweave.stats.resampling import Interval
 MIN_COVERAGE: float = PredictOptions.model_fields["min_coverage"].default
 
 
-def coverage(values: Floats, weights: Ints) -> Floats:
-    """The share of the panel that each tumour was assayed for. An event weighs as much as the patients it added."""
-    if not weights.any():
-        return np.ones(values.shape[1])
-    return np.asarray((weights @ ~np.isnan(values) / weights.sum()).round(12))
+def coverage(values: Floats, weights: Ints, targets: Ints) -> Floats:
+    """The share of the panel that each tumour was assayed for, in the class where that is least.
+
+    An event weighs as much as the patients that it added.
+    """
+    by_class = weights * (targets == np.unique(targets)[:, None])
+    shares = by_class @ ~np.isnan(values) / by_class.sum(axis=1, keepdims=True)
+    return np.asarray(shares.min(axis=0, initial=1).round(12))
 
 
 def flagged(fired: Bools, targets: Ints, marked: int) -> Bools:

@@ -194,7 +194,7 @@ class SignatureModel(Model):
         fired = inside(values, np.where(np.isnan(low), -np.inf, low), np.where(np.isnan(high), np.inf, high))
         targets = tracks["marks"].map(self.outcome.marked.index).to_numpy(dtype=np.int64)
         flags = flagged(fired, targets, len(self.outcome.marked))
-        return Readout(values, fired, coverage(values, tracks["weight"].to_numpy()), flags, notes.tolist())
+        return Readout(values, fired, coverage(values, tracks["weight"].to_numpy(), targets), flags, notes.tolist())
 
     def _validate(
         self,

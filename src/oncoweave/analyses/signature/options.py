@@ -42,7 +42,7 @@ class SignatureOptions(AnalysisOptions):
     """The family-wise p that an event must pass, alone and in the patients it adds. At 1 there is no gate."""
     tolerance: float = Field(0.01, ge=0, le=0.2)
     """The share of the other classes' patients that may carry an event."""
-    margin: float = Field(0.25, ge=0, le=0.9)
+    margin: float = Field(0.6, ge=0, le=0.9)
     """How far each cut moves from the other classes' edge towards the median of its carriers."""
     most_events: int | None = Field(None, ge=1)
     """The most events that a class may have in the panel."""

@@ -84,7 +84,7 @@ def _held_out(discovery: Discovery, tables: Tables) -> Section:
                 title="Against shuffled outcomes",
                 caption=(
                     f"The whole procedure on {len(null)} shuffles; 0 is chance and 1 is perfect."
-                    f" {int((null['events'] > 0).sum())} of them gave a panel, and in sample they averaged"
+                    f" {int((null['events'] > 0).sum())} of them gave a panel. Over them all, in-sample figures averaged"
                     f" {null['in_sample_sensitivity'].mean():.0%} sensitivity at"
                     f" {null['in_sample_specificity'].mean():.0%} specificity."
                 ),
@@ -211,6 +211,7 @@ def _integration(tables: Tables) -> Section:
 def _search(discovery: Discovery, tables: Tables) -> Section:
     study = discovery.study
     steps = {"type": "Type", "features": "Features searched", "candidates": "Candidate events"}
+    steps |= {"candidates": "Best of their type for some tumour"} if study.options.integration != "all" else {}
     steps |= (
         {"by_frequency": "By frequency", "by_priority": "By priority"} if study.options.integration != "all" else {}
     )

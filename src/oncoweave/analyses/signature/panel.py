@@ -59,7 +59,7 @@ class Panel:
 
     @property
     def coverage(self) -> Floats:
-        return coverage(self.values, self.added)
+        return coverage(self.values, self.added, self.target)
 
 
 @dataclass(frozen=True)

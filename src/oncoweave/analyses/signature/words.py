@@ -35,13 +35,17 @@ def findings(discovery: Discovery, tables: Mapping[str, pd.DataFrame], summary: 
 
 def _panel_finding(discovery: Discovery) -> Finding:
     outcome, new, size = discovery.study.outcome, discovery.held_out.tally, counted(len(discovery.panel), "events")
-    question = f"Does a panel of molecular events {'mark' if outcome.against_rest else 'tell'} {outcome.title}?"
+    task = f"mark {outcome.title}" if outcome.against_rest else f"tell the classes of {outcome.title} apart"
+    question = f"Does a panel of molecular events {task}?"
     seen = discovery.in_sample.tally.rates
     shuffled = (
         f" With the outcome shuffled, {discovery.as_good_by_chance} of {len(discovery.null)} runs did as well"
         f" ({p_value(discovery.null_p)})."
     ) * bool(len(discovery.null))
     figures = f"In {counted(new.patients, 'held-out patients')} it had {rates_in_words(new) or 'no figures'}.{shuffled}"
+    if not outcome.against_rest and new.counts[:, 1].all():
+        found = in_words(f"{new.only(n).rates[0]:.0%} of {name}" for n, name in enumerate(outcome.marked))
+        figures += f" It found {found}."
     own = f"On its own patients the panel of {size} gets {seen[0]:.0%} and {seen[1]:.0%}, which is not a fair test."
     if discovery.beats_chance:
         answer = f"Yes: {new.rates[0]:.0%} sensitivity at {new.rates[1]:.1%} specificity"
