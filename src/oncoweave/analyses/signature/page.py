@@ -84,7 +84,8 @@ def _held_out(discovery: Discovery, tables: Tables) -> Section:
                 title="Against shuffled outcomes",
                 caption=(
                     f"The whole procedure on {len(null)} shuffles; 0 is chance and 1 is perfect."
-                    f" {int((null['events'] > 0).sum())} of them gave a panel. Over them all, in-sample figures averaged"
+                    f" {int((null['events'] > 0).sum())} of them gave a panel. Over them all, in-sample figures "
+                    "averaged"
                     f" {null['in_sample_sensitivity'].mean():.0%} sensitivity at"
                     f" {null['in_sample_specificity'].mean():.0%} specificity."
                 ),
