@@ -171,6 +171,16 @@ def test_a_batch_effect_is_no_driver_once_corrected(tables, analyse):
     assert left_out(result)["tumours are not batch-corrected, having no batch or one of their own"] == 1
     assert left_out(result)["normals are not batch-corrected, so differences from them may be partly technical"] == 10
     assert "batch-test" in [figure.name for figure in result.page.figures]
+    tables["samples"] = tables["samples"].rename(columns={"run": "Batch"})
+    assert genes(analyse(tables)) == SILENCED
+    assert len(genes(analyse(tables, correct_batches=False))) > 4
+
+
+def test_one_outlier_makes_no_driver(tables, analyse):
+    tables["methylation"].loc["MYC"] += 0.25
+    tables["methylation"].loc["MYC", "P59"], tables["expression"].loc["MYC", "P59"] = 0.95, 0.0
+    assert genes(analyse(tables)) == SILENCED
+    assert "MYC" in genes(analyse(tables, rank_check=False))
 
 
 def test_two_platforms_merge_on_shared_features(tables, analyse):

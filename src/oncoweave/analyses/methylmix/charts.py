@@ -12,6 +12,7 @@ from oncoweave.analyses.methylmix.drivers import Drivers
 from oncoweave.analyses.methylmix.options import NOUNS
 from oncoweave.analyses.methylmix.screen import HISTOGRAM_BINS, histograms
 from oncoweave.charts.base import BLUE, GREEN, GREY, HEIGHT, INK, ORANGE, WIDTH, Spec, chart, colour, finish, thin, tips
+from oncoweave.charts.estimates import bars
 from oncoweave.charts.heat_maps import Track, track_strips
 from oncoweave.report.page import GeneChart
 from oncoweave.stats.arrays import Floats, Ints
@@ -31,7 +32,7 @@ def driver_panels(drivers: Drivers, rows: Sequence[int], has_normals: bool) -> S
     """One driver's mixture and scatter plots, with a menu if there are several."""
     colours = _ABNORMAL if has_normals else _BY_RANK
     ink = colour(colours | ({"Normal samples": GREEN} if has_normals else {}))
-    width = (2 * WIDTH - 20) // (1 + len(drivers.outcomes)) - 30
+    width = min(2 * WIDTH // (1 + len(drivers.outcomes)), WIDTH)
     limit = int(np.clip(_ALL_POINTS // len(rows), _FEWEST_POINTS, _MOST_POINTS))
     base = chart().transform_filter("datum.name == driver") if len(rows) > 1 else chart()
     groups = f"{list(colours)}"
@@ -67,7 +68,8 @@ def driver_panels(drivers: Drivers, rows: Sequence[int], has_normals: bool) -> S
         points = base.transform_flatten([f"{evidence}_{part}" for part in "xyk"], ["x", "y", "k"])
         y = alt.Y("y:Q", title=f"Level of {NOUNS[evidence]}", scale=alt.Scale(zero=False))
         dots = points.transform_calculate(group=f"{groups}[datum.k]").mark_circle(size=20, opacity=0.6)
-        trend = points.transform_regression("x", "y").mark_line(color=INK, strokeWidth=1, strokeDash=[4, 3])
+        trend = base.transform_flatten([f"{evidence}_ends", f"{evidence}_trend"], ["x", "y"])
+        trend = trend.mark_line(color=INK, strokeWidth=1, strokeDash=[4, 3])
         label = base.mark_text(align="right", color=INK, dy=-8).encode(
             x=alt.value(width), y=alt.value(0), text=f"{evidence}_note:N"
         )
@@ -105,14 +107,21 @@ def _record(drivers: Drivers, row: int, has_normals: bool, limit: int) -> dict[s
         known = np.flatnonzero(~np.isnan(betas + values[row]))
         shown = known[np.argsort(betas[known], kind="stable")][thin(len(known), limit)]
         verdict = "a driver" if drivers.by[evidence][row] else "not a driver"
-        record |= {
-            f"{evidence}_x": betas[shown].round(3).tolist(),
-            f"{evidence}_y": values[row, shown].round(2).tolist(),
-            f"{evidence}_k": kind[drivers.classes[row, shown]].tolist(),
-            f"{evidence}_note": f"{verdict} in {NOUNS[evidence]}, {len(known):,} patients"
-            if len(known)
-            else "not measured",
-        }
+        # With no points at all, Vega warns of an empty axis; one of no state gets no colour.
+        panel: dict[str, Any] = {"x": [0], "y": [0], "k": [-1], "ends": [0], "trend": [0], "note": "not measured"}
+        if len(known):
+            x, y = betas[known], values[row, known]
+            ends = np.array([x.min(), x.max()])
+            slope = np.cov(x, y, ddof=0)[0, 1] / max(x.var(), 1e-12)
+            panel = {
+                "x": betas[shown].round(3).tolist(),
+                "y": values[row, shown].round(2).tolist(),
+                "k": kind[drivers.classes[row, shown]].tolist(),
+                "ends": ends.round(3).tolist(),
+                "trend": (y.mean() + slope * (ends - x.mean())).round(2).tolist(),
+                "note": f"{verdict} in {NOUNS[evidence]}, {len(known):,} patients",
+            }
+        record |= {f"{evidence}_{name}": value for name, value in panel.items()}
     return record
 
 
@@ -124,7 +133,7 @@ def consensus_map(matrix: Floats, order: Ints, tracks: Mapping[str, Track]) -> S
         {name: (values.iloc[kept], inks) for name, (values, inks) in tracks.items()}, side
     )
     rows = pd.DataFrame({"top": np.arange(len(kept)), "value": matrix[np.ix_(kept, kept)].round(2).tolist()})
-    shade = alt.Scale(domain=[0, 1], range=["#FFFFFF", INK])
+    shade = alt.Scale(domain=[0, 1], range=["#FFFFFF", INK], interpolate="rgb")
     cells = (
         chart()
         .transform_flatten(["value"])
@@ -143,6 +152,14 @@ def consensus_map(matrix: Floats, order: Ints, tracks: Mapping[str, Track]) -> S
     return finish(
         alt.vconcat(strips, cells, spacing=4).resolve_scale(color="independent"), rows=rows, tracks=track_rows
     )
+
+
+def count_bars(rows: pd.DataFrame, title: str, colours: dict[str, str] | None = None) -> Spec:
+    """Bars of whole numbers, which their labels name without a legend."""
+    spec = bars(rows, title, colours=colours)
+    spec["encoding"]["x"]["axis"] |= {"format": ",d", "tickMinStep": 1}
+    spec["encoding"]["color"] |= {"legend": None} if colours else {}
+    return spec
 
 
 def gene_histogram() -> GeneChart:

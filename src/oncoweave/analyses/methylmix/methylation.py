@@ -10,6 +10,7 @@ import pandas as pd
 from oncoweave.analyses.methylmix.options import MethylMixOptions
 from oncoweave.charts.base import thin
 from oncoweave.cohort.account import Account
+from oncoweave.cohort.clinical import columns_named
 from oncoweave.cohort.cohort import Cohort
 from oncoweave.cohort.selection import Selection
 from oncoweave.engine.runner import Runner
@@ -32,6 +33,8 @@ from oncoweave.stats.knn_impute import knn_impute
 FEWEST_TUMOURS = 10
 FEWEST_NORMALS = 3
 _TESTED_PROBES = 5000
+_BATCH_ALPHA = 0.01
+_BATCH_COLUMNS = ("methylationbatch", "batch", "batchid", "batchnumber", "sampleplate", "plateid")
 
 Normals = Sequence[tuple[Cohort, "pd.Index[str]"]]
 
@@ -45,6 +48,8 @@ class Betas:
     correction: Correction | None = None
     in_batches: Bools | None = None
     batch_test: pd.DataFrame | None = None
+    batch: str | None = None
+    """The column that is corrected for."""
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -85,7 +90,7 @@ def prepare_betas(
     betas = Betas(_usable_probes(matrix, len(selection), options, runner, account), len(selection))
     if options.impute:
         betas = _imputed(betas, runner, account)
-    return selection, _corrected(betas, owners, cohorts, options, runner, account)
+    return selection, _corrected(_tested(betas, owners, options), owners, cohorts, options, runner, account)
 
 
 def _sparse_samples(view: LayerView, options: MethylMixOptions, runner: Runner) -> Bools:
@@ -168,6 +173,29 @@ def batches_in(cohorts: Sequence[Cohort], views: Sequence[LayerView], by: str | 
     return pd.Series(parts, dtype=object)
 
 
+def _usual_batch(owners: list[Cohort], views: Sequence[LayerView]) -> str | None:
+    """A column with a usual name, or the plate, if it places most tumours."""
+    columns = [[*cohort.sample_data.columns, *cohort.clinical.columns] for cohort in owners]
+    named = [name for name in _BATCH_COLUMNS if all(len(set(columns_named(own, [name]))) == 1 for own in columns)]
+    for name in [*named, PLATE]:
+        if batches_in(owners, views, name, pooled=False).notna().mean() > 0.5:
+            return name
+    return None
+
+
+def _tested(betas: Betas, owners: list[Cohort], options: MethylMixOptions) -> Betas:
+    """Test the tumours' batches. They are to be corrected if they were named, or if they matter."""
+    views = betas.matrix.views[: len(owners)]
+    by = options.batch or _usual_batch(owners, views)
+    if options.batch and batches_in(owners, views, by, pooled=False).isna().all():
+        raise InputError(f"No tumour has a {by}. Give --batch a sample column; plates need full barcodes.")
+    numbers, matters = batch_numbers(batches_in(owners, views, by, pooled=len(owners) > 1)), False
+    if numbers.max() > 0:
+        test = components_by_batch(betas.rows(thin(betas.shape[0], _TESTED_PROBES))[:, : betas.tumours], numbers)
+        betas, matters = replace(betas, batch_test=test), bool(test["p"].min() * len(test) < _BATCH_ALPHA)
+    return replace(betas, batch=by if options.correct_batches and (options.batch or matters) else None)
+
+
 def _corrected(
     betas: Betas,
     owners: list[Cohort],
@@ -177,18 +205,11 @@ def _corrected(
     account: Account,
 ) -> Betas:
     pooled, views = len(owners) > 1, betas.matrix.views
-    labels = batches_in(owners, views[: len(owners)], options.batch or (None if pooled else PLATE), pooled)
-    if options.batch and labels.isna().all():
-        raise InputError(f"No tumour has a {options.batch}. Give --batch a sample column; plates need full barcodes.")
-    if (numbers := batch_numbers(labels)).max() > 0:
-        tumours = betas.rows(thin(betas.shape[0], _TESTED_PROBES))[:, : betas.tumours]
-        betas = replace(betas, batch_test=components_by_batch(tumours, numbers))
-    if not (options.batch or pooled):
-        if betas.batch_test is not None and betas.batch_test["p"].min() * len(betas.batch_test) < 0.01:
-            account.note("Methylation differs between plates (see the batch test). --batch plate corrects for that.")
+    if not (betas.batch or (pooled and options.correct_batches)):
         return betas
+    labels = batches_in(owners, views[: len(owners)], betas.batch, pooled)
     for cohort, view in zip(of_normals, views[len(owners) :], strict=True):
-        own = batches_in([cohort], [view], options.batch, pooled) if cohort in owners else [None] * view.shape[1]
+        own = batches_in([cohort], [view], betas.batch, pooled) if cohort in owners else [None] * view.shape[1]
         labels = pd.concat([labels, pd.Series(own, dtype=object)], ignore_index=True)
     is_normal = np.arange(betas.shape[1]) >= betas.tumours
     design, kept = design_for(batch_numbers(labels), is_normal[None] * 1.0)
@@ -205,5 +226,6 @@ def _corrected(
     reason = "are not batch-corrected, so differences from them may be partly technical"
     account.leave_out("normals", reason, samples[~kept & is_normal])
     account.leave_out("methylation features", UNCORRECTED, betas.matrix.features[~correction.corrected])
-    account.note(f"ComBat corrected methylation for {len(design.members)} batches, keeping tumour against normal.")
+    source = " and ".join(["cohort"] * pooled + ([betas.batch] if betas.batch else []))
+    account.note(f"ComBat corrected methylation for {len(design.members)} batches, by {source}.")
     return replace(betas, correction=correction, in_batches=kept)

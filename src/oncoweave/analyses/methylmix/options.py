@@ -18,6 +18,7 @@ class MethylMixOptions(AnalysisOptions):
         "fdr": False,
         "normal_alpha": 0.01,
         "functional_alpha": 0.001,
+        "rank_check": False,
         "min_r2": 0.1,
         "adjust_purity": False,
         "adjust_sex": False,
@@ -53,7 +54,9 @@ class MethylMixOptions(AnalysisOptions):
     impute: bool = False
     """Fill gaps in methylation from the 15 nearest probes. Otherwise gaps are passed over."""
     batch: str | None = None
-    """Correct methylation with ComBat for this sample column, or for the barcodes' 'plate'."""
+    """The sample column of batches, or the barcodes' 'plate'. By default a usual column or the plate, if it matters."""
+    correct_batches: bool = True
+    """Remove batch and cohort effects from methylation with ComBat."""
     combat: Literal["parametric", "non-parametric"] = "parametric"
     """ComBat's prior."""
     quantile_normalise: bool = False
@@ -80,6 +83,8 @@ class MethylMixOptions(AnalysisOptions):
     """Require that methylation lowers RNA or protein."""
     functional_alpha: float = Field(0.01, gt=0, le=1)
     """The level of the test that it does."""
+    rank_check: bool = True
+    """Require that test to hold for the ranks of RNA or protein too, so that no outlier makes a driver."""
     min_r2: float = Field(0.05, ge=0, lt=1)
     """Methylation must explain more than this share of the variance in RNA or protein."""
     adjust_purity: bool = True

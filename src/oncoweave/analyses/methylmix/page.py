@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from oncoweave.analyses.methylmix.charts import driver_panels, gene_histogram
+from oncoweave.analyses.methylmix.charts import count_bars, driver_panels, gene_histogram
 from oncoweave.analyses.methylmix.comparison import BOTH, NO_PROTEIN, NO_RNA, PROTEIN_ONLY, RNA_ONLY
 from oncoweave.analyses.methylmix.drivers import Drivers
 from oncoweave.analyses.methylmix.enrichment import SET_FDR
@@ -16,7 +16,7 @@ from oncoweave.analyses.methylmix.subtype_section import subtype_section
 from oncoweave.analyses.methylmix.subtypes import Subtypes
 from oncoweave.analyses.methylmix.tables import Tables
 from oncoweave.analyses.methylmix.words import features_noun, findings, methods
-from oncoweave.charts.base import AMBER, GREEN, GREY, ORANGE, PINK
+from oncoweave.charts.base import GREEN, GREY, ORANGE, PINK, SKY
 from oncoweave.charts.distributions import box_plots, scatter
 from oncoweave.charts.estimates import bars
 from oncoweave.reference.genes import resolve_gene
@@ -36,7 +36,7 @@ DRIVER_HEADINGS = {
     "stability": "Stability",
 }
 _BUFFERED, _UNDECIDED = "buffered", "RNA; protein undecided"
-_GROUPS = {BOTH: GREEN, _BUFFERED: ORANGE, _UNDECIDED: AMBER, PROTEIN_ONLY: PINK}
+_GROUPS = {BOTH: GREEN, _BUFFERED: ORANGE, _UNDECIDED: SKY, PROTEIN_ONLY: PINK}
 
 
 def draw_page(
@@ -101,8 +101,7 @@ def _protein(tables: Tables) -> Section:
     colours = _GROUPS | {NO_PROTEIN: GREY, NO_RNA: GREY}
     counts = pd.DataFrame({"label": name, "group": name, "value": (group == name).sum()} for name in colours)
     counts = counts[(counts["value"] > 0) | counts["label"].isin(_GROUPS)]
-    spec = bars(counts, "Genes", colours=colours)
-    spec["encoding"]["color"]["legend"] = None
+    spec = count_bars(counts, "Genes", colours)
     caption = "Buffered: the protein shows no effect, and follows methylation significantly less than the RNA does."
     figures = [Figure(name="overlap", title="Where each driver shows", caption=caption, spec=spec)]
     points = pd.DataFrame(
@@ -132,8 +131,7 @@ def _protein(tables: Tables) -> Section:
         )
     headings = {
         "gene": "Gene",
-        "found_in": "Driver in",
-        "buffered": "Buffered",
+        "found_in": "Shows in",
         "expression_r": "r with RNA",
         "protein_r": "r with protein",
         "weaker_q": "q, weaker in protein",
@@ -142,7 +140,7 @@ def _protein(tables: Tables) -> Section:
     return Section(
         title="RNA against protein",
         figures=figures,
-        listings=[Listing.of("overlap", "Driver genes", overlap, headings)],
+        listings=[Listing.of("overlap", "Driver genes", overlap.assign(found_in=group), headings)],
     )
 
 
@@ -194,7 +192,9 @@ def _screen(study: Study, tables: Tables, summary: dict[str, Any]) -> Section:
             name="steps",
             title=f"From {noun} to drivers",
             caption="A driver may have one state, if all tumours are alike and unlike the normals.",
-            spec=bars(pd.DataFrame({"label": list(steps), "value": list(steps.values())}), noun[0].upper() + noun[1:]),
+            spec=count_bars(
+                pd.DataFrame({"label": list(steps), "value": list(steps.values())}), noun[0].upper() + noun[1:]
+            ),
         )
     ]
     if "batch_test" in tables:

@@ -6,11 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from oncoweave.analyses.methylmix.charts import gene_histogram
+from oncoweave.analyses.methylmix.charts import count_bars, gene_histogram
 from oncoweave.analyses.methylmix.options import NOUNS
 from oncoweave.analyses.methylmix.page import DRIVER_HEADINGS
 from oncoweave.analyses.methylmix.tables import Tables
-from oncoweave.charts.estimates import bars
 from oncoweave.cohort.account import Account
 from oncoweave.report.page import Figure, Finding, Listing, Page, Section
 from oncoweave.report.wording import counted, in_words
@@ -79,7 +78,7 @@ def _draw(name: str, by_cancer: Mapping[str, Result], tables: Tables, summary: d
             name=f"{layer}-drivers",
             title=f"Driver genes in {noun}",
             caption="Larger cohorts have more power, so the counts do not rank the cancers.",
-            spec=bars(pd.DataFrame({"label": cancers["cancer"], "value": cancers[f"{layer}_drivers"]}), "Genes"),
+            spec=count_bars(pd.DataFrame({"label": cancers["cancer"], "value": cancers[f"{layer}_drivers"]}), "Genes"),
         )
         for layer, noun in NOUNS.items()
         if f"{layer}_drivers" in cancers

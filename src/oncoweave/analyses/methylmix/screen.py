@@ -1,11 +1,12 @@
 """Every CpG cluster's states and regressions, and which of them are drivers."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from oncoweave.analyses.methylmix.options import NOUNS, Evidence
 from oncoweave.analyses.methylmix.outcomes import FEWEST_PAIRS
@@ -14,8 +15,10 @@ from oncoweave.analyses.methylmix.study import Study
 from oncoweave.engine.runner import Runner, block_rows
 from oncoweave.prepare.probe_clusters import cluster_means, cluster_names
 from oncoweave.stats.arrays import Bools, Floats, Ints, row_moments
+from oncoweave.stats.consensus import SAMPLE_SHARE
 from oncoweave.stats.multiple_testing import benjamini_hochberg
 from oncoweave.stats.partial_regression import partial_slopes
+from oncoweave.stats.rank_tests import average_ranks
 
 HISTOGRAM_BINS = 20
 # A gene's probes lie all over the store, so many genes are read at once, and then shared out in small parts.
@@ -93,8 +96,9 @@ def _screen_part(
     tumours, normals = cluster_values(values, members, count)
     features = members.groupby("feature", sort=False).agg(gene=("gene", "first"), probes=("probe", "size"))
     rows = genes.get_indexer(pd.Index(features["gene"]))
+    own = [one[rows] for one in own]
     regressions = {
-        evidence: pd.DataFrame(regress(tumours, outcome[rows], study.terms[evidence], [one[rows] for one in own]))
+        evidence: pd.DataFrame(regress(tumours, outcome[rows], study.terms[evidence], own, study.options.rank_check))
         for evidence, outcome in outcomes.items()
     }
     return Screen(
@@ -119,9 +123,17 @@ def histograms(values: Floats, bins: int) -> Ints:
     return np.bincount(cell, minlength=len(values) * bins).reshape(-1, bins).astype(np.int32)
 
 
-def regress(betas: Floats, outcome: Floats, terms: Floats, own: list[Floats]) -> dict[str, Floats]:
+def regress(betas: Floats, outcome: Floats, terms: Floats, own: list[Floats], rank_check: bool) -> dict[str, Floats]:
+    """With `rank_check`, p is the larger of the outcome's own and that of its normal scores."""
+    used = ~np.isnan(terms).any(axis=0)
+    betas, outcome, terms, own = betas[:, used], outcome[:, used], terms[:, used], [one[:, used] for one in own]
     found = partial_slopes(betas, outcome, terms, own)
-    enough = np.where(found.n >= min(FEWEST_PAIRS, 0.5 * betas.shape[1]), 1, np.nan)
+    if rank_check:
+        counts = np.count_nonzero(~np.isnan(outcome), axis=1, keepdims=True)
+        ranked = partial_slopes(betas, ndtri(average_ranks(outcome) / (counts + 1)), terms, own)
+        found = replace(found, p=np.maximum(found.p, np.where(ranked.r * found.r < 0, 1, ranked.p)))
+    # A resample of the smallest cohort has fewer pairs.
+    enough = np.where(found.n >= min(FEWEST_PAIRS, max(used.sum(), SAMPLE_SHARE * FEWEST_PAIRS)), 1, np.nan)
     return {"slope": found.slope * enough, "r": found.r * enough, "p": found.p * enough, "n": found.n * 1.0}
 
 

@@ -125,10 +125,10 @@ def prepare_study(
         NOUNS[e] for e in (EVIDENCE if options.matched_only else outcomes)
     )
     account.leave_out("genes", f"have methylation but not {nouns}", links["gene"][~measured].unique())
-    common = [adjustment.terms, batch_terms(selection, betas.matrix, np.arange(len(selection)), options.batch)]
+    common = [adjustment.terms, batch_terms(selection, betas.matrix, np.arange(len(selection)), betas.batch)]
     terms = {}
     for evidence, rows in outcomes.items():
-        own = batch_terms(selection, rows.matrix, rows.patients, options.batch)
+        own = batch_terms(selection, rows.matrix, rows.patients, betas.batch)
         terms[evidence] = np.vstack([*common, own, np.where(rows.used, 0, np.nan)])
     links = links[measured].sort_values("listed_as", kind="stable", ignore_index=True)
     study = Study(name, selection, options, account, betas, links, outcomes, terms, adjustment)

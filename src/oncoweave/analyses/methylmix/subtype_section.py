@@ -34,7 +34,7 @@ _HEADINGS = {"variable": "Variable", "kind": "Kind", "test": "Test", "patients":
 def subtype_section(study: Study, drivers: Drivers, evidence: Evidence, found: Subtypes, tables: Tables) -> Section:
     tests = tables["subtype_tests"][tables["subtype_tests"]["evidence"] == evidence]
     samples, colours = pd.Index(study.selection.table["sample"]), palette(found.names)
-    tracks = {"Subtype": (pd.Series(found.calls, index=samples), colours)} | _tracks(study, tests, samples)
+    tracks = {"Methylation subtype": (pd.Series(found.calls, index=samples), colours)} | _tracks(study, tests, samples)
     order = found.chosen.order[np.argsort(found.chosen.labels[found.chosen.order], kind="stable")]
     values = drivers.values[found.rows]
     means, sds = row_moments(values)

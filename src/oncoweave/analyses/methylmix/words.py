@@ -37,7 +37,7 @@ def findings(study: Study, tables: Tables, summary: dict[str, Any]) -> list[Find
     if "overlap" in summary:
         found.append(_protein(tables, summary))
     if summary["subtypes"]:
-        found.append(_subtypes(tables, summary))
+        found.append(_subtypes(study, tables, summary))
     return found
 
 
@@ -96,7 +96,7 @@ def _protein(tables: Tables, summary: dict[str, Any]) -> Finding:
     return Finding(question=question, verdict="yes" if counts["both"] else "neutral", answer=answer, detail=detail)
 
 
-def _subtypes(tables: Tables, summary: dict[str, Any]) -> Finding:
+def _subtypes(study: Study, tables: Tables, summary: dict[str, Any]) -> Finding:
     evidence, found = next(iter(summary["subtypes"].items()))
     tests = tables["subtype_tests"][tables["subtype_tests"]["evidence"] == evidence]
     clear, sizes = found["pac"] < CLEAR_PAC, in_words(found["sizes"].values())
@@ -115,6 +115,8 @@ def _subtypes(tables: Tables, summary: dict[str, Any]) -> Finding:
         )
     for name, p in tests[tests["kind"] == "survival"][["variable", "p"]].to_numpy():
         detail += f" {name} {'differs' if p < 0.05 else 'does not clearly differ'} between them ({p_value(p)})."
+    if study.betas.correction is None and (study.betas.batch_test is None or not study.options.correct_batches):
+        detail += " Batches were not ruled out (--batch), and they too make clear groups."
     return Finding(
         question="Do the drivers define subtypes?", verdict="yes" if clear else "neutral", answer=answer, detail=detail
     )
@@ -137,6 +139,9 @@ def methods(study: Study, summary: dict[str, Any]) -> tuple[str, list[str]]:
         f"at {level} < {options.normal_alpha:g} in Wilcoxon's test.": study.has_normals,
         f"A driver had to lower {outcomes} in a linear regression{adjustment}, at {level} < "
         f"{options.functional_alpha:g} with R\N{SUPERSCRIPT TWO} > {options.min_r2:g}.": options.functional_filter,
+        "Its p was the larger of those for the values and for their normal scores.": (
+            options.functional_filter and options.rank_check
+        ),
         "q-values follow Benjamini and Hochberg (1995).": True,
         f"Stability is the share of {options.resamples} subsamples of 80% in which a driver was called "
         "again.": options.resamples,

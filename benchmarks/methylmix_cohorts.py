@@ -1,0 +1,99 @@
+"""What `methylmix` finds in simulated cohorts, in real ones, and in real ones with their RNA shuffled."""
+
+import time
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from harness import DATA
+
+import oncoweave as ow
+
+QUICK = {"resamples": 0, "consensus_draws": 0, "threads": 1}
+SHUFFLES = 10
+
+
+def real_cohorts():
+    folder, kidney = DATA / "methylmix", DATA / "cohorts/tcga_kirp_hm27"
+    for name in ("brca27_chr17", "brca450"):
+        yield ow.read(
+            methylation=folder / name / "meth_tumor.tsv.gz",
+            normal_methylation=folder / name / "meth_normal.tsv.gz",
+            expression=folder / name / "rna.tsv.gz",
+            protein=folder / "brca_cptac/protein.tsv.gz",
+            clinical=folder / name / "clinical.tsv.gz",
+            name=name,
+        )
+    yield ow.read(
+        methylation=kidney / "methylation_hm27_probe.tsv.gz",
+        expression=kidney / "expression_agilent.tsv.gz",
+        clinical=kidney / "clinical.tsv.gz",
+        name=kidney.name,
+    )
+
+
+def shuffled_drivers(cohort, seed):
+    layer = cohort.layer("expression")
+    order = np.random.default_rng(seed).permutation(len(layer.samples))
+    layers = {**cohort.layers, "expression": replace(layer, read=lambda rows: layer.read(rows)[:, order])}
+    return len(ow.methylmix(replace(cohort, layers=layers), evidence="expression", **QUICK).drivers)
+
+
+def planted_for_others(truth):
+    """Genes whose RNA follows their methylation for another analysis's sake: neither true nor false here."""
+    regulated = [gene for gene, shares in truth["regulation"]["shares"].items() if "methylation" in shares]
+    return regulated + [one["gene"] for one in truth["signature"]["events"] if one["type"] == "functional_methylation"]
+
+
+def with_batches(cohort):
+    batches = pd.read_csv(DATA / "methylmix/annotation/tcga_batches.tsv.gz", sep="\t").groupby("sample").first()
+    samples = cohort.samples.index
+    return replace(
+        cohort,
+        sample_data=batches.reindex(samples.where(samples.str.len() > 12, samples + "-01"))
+        .set_axis(samples)
+        .astype(float),
+    )
+
+
+def simulated(seeds=20):
+    counts = []
+    for seed in range(seeds):
+        cohort = ow.simulate(seed=seed, genes=600, probes=600, mirnas=0)
+        truth, result = cohort.truth["methylmix"], ow.methylmix(cohort, **QUICK)
+        drivers = result.drivers[~result.drivers.gene.isin(planted_for_others(cohort.truth))]
+        rna, protein = (set(drivers.gene[drivers.evidence == e]) for e in ("expression", "protein"))
+        planted, in_protein, buffered = (set(truth[k]) for k in ("expression_drivers", "protein_drivers", "buffered"))
+        called = set(result.overlap.gene[result.overlap.buffered]) & rna
+        counts.append(
+            {
+                "planted in RNA": len(planted),
+                "found in RNA": len(rna & planted),
+                "false in RNA": len(rna - planted),
+                "planted in protein": len(in_protein),
+                "found in protein": len(protein & in_protein),
+                "false in protein": len(protein - in_protein),
+                "buffered": len(buffered),
+                "buffered, in RNA only": len(buffered & rna - protein),
+                "called buffered": len(called & buffered),
+                "wrongly called buffered": len(called - buffered),
+                "found with RNA shuffled": shuffled_drivers(cohort, seed),
+            }
+        )
+    print(f"{seeds} simulated cohorts:", {name: sum(row[name] for row in counts) for name in counts[0]}, flush=True)
+
+
+def main():
+    simulated()
+    for cohort in real_cohorts():
+        start = time.process_time()
+        summary = ow.methylmix(cohort, threads=1).summary
+        print(cohort.name, f"{time.process_time() - start:.1f} s", summary)
+        print("  with RNA shuffled:", [shuffled_drivers(cohort, seed) for seed in range(SHUFFLES)], flush=True)
+        if cohort.name == "brca27_chr17":
+            result = ow.methylmix(with_batches(cohort), threads=1)
+            print("  with its batches:", result.summary, result.subtype_tests, result.account.notes, flush=True)
+
+
+if __name__ == "__main__":
+    main()
