@@ -11,8 +11,6 @@ from oncoweave.stats.limma import LinearFits, fit_linear, moderate
 from oncoweave.stats.multiple_testing import benjamini_hochberg
 from oncoweave.stats.voom import variance_trend
 
-DISPERSION_GENES = 2000
-
 
 def differential(matrix: PatientMatrix, design: Floats, runner: Runner) -> pd.DataFrame:
     """Test the last column of `design` (patients x terms). Rows run from the smallest p."""
@@ -42,17 +40,17 @@ def differential(matrix: PatientMatrix, design: Floats, runner: Runner) -> pd.Da
     return table.sort_values("t", key=abs, ascending=False, kind="stable", ignore_index=True)
 
 
-def exact_differential(matrix: PatientMatrix, second: Bools, runner: Runner, *, totals: bool = False) -> pd.DataFrame:
+def exact_differential(matrix: PatientMatrix, second: Bools, runner: Runner, *, totals: bool, dispersion_genes: int) -> pd.DataFrame:
     """The exact test on a layer of counts, `second` over the rest. Rows run from the smallest p.
 
     Library sizes follow each sample's upper quartile, or with `totals` its sum. A gene with a gap is NaN.
+    The dispersion is one number, so an even spread of at most `dispersion_genes` gives it at a fraction of the cost.
     """
     counts, sizes = matrix.as_stored(), matrix.normalised("voom", runner).depth
     if not totals:
         quartiles = matrix.normalised("upper-quartile", runner).depth
         sizes = quartiles * np.exp(np.log(sizes / quartiles).mean())
-    # The dispersion is one number, so an even spread of genes gives it at a fraction of the cost.
-    spread = counts.rows(np.arange(0, counts.shape[0], -(-counts.shape[0] // DISPERSION_GENES)))
+    spread = counts.rows(np.arange(0, counts.shape[0], -(-counts.shape[0] // dispersion_genes)))
     dispersion = common_dispersion(spread[~np.isnan(spread).any(axis=1)], second, sizes)
 
     def test(values: Floats, _: Ints) -> Floats:

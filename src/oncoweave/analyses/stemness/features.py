@@ -89,7 +89,7 @@ def _mutations(group: Group, tracks: dict[Any, Any]) -> pd.DataFrame:
         pair for block in group.runner.map_blocks(frequent, measured.matrix, "Reading mutations") for pair in block
     )
     rare = measured.matrix.shape[0] - len(calls)
-    group.account.count_out("genes", f"are mutated in under {FEWEST_IN_A_LEVEL} patients with an {group.name}", rare)
+    group.account.count_out("genes", f"are mutated in under {FEWEST_IN_A_LEVEL} patients scored by {group.name}", rare)
     panels: dict[bytes, list[str]] = {}
     for gene, row in calls.items():
         panels.setdefault(np.isnan(row).tobytes(), []).append(gene)
@@ -126,7 +126,7 @@ def _molecules(group: Group, layer: LayerName) -> pd.DataFrame:
     )
     table = pd.DataFrame({"layer": layer, "feature": measured.matrix.features, "gene": measured.matrix.genes})
     table = table.assign(patients=patients, rho=rho, high_minus_low=difference, p=p)
-    reason = f"are constant, or measured in under {FEWEST_PATIENTS} patients with an {group.name}"
+    reason = f"are constant, or measured in under {FEWEST_PATIENTS} patients scored by {group.name}"
     group.account.leave_out("miRNAs" if layer == "mirna" else "proteins", reason, table["feature"][table["p"].isna()])
     return with_q(table.dropna(subset="p"))
 

@@ -49,7 +49,7 @@ def gene_tables(group: Group) -> Tables:
         "marker": np.select(kinds, ["stem", "EMT", "Hallmark EMT"], ""),
     }
     table = pd.DataFrame(names).join(table)
-    reason = f"are constant, or measured in under {FEWEST_PATIENTS} patients with an {group.name}"
+    reason = f"are constant, or measured in under {FEWEST_PATIENTS} patients scored by {group.name}"
     group.account.leave_out("genes", reason, table["feature"][table["p"].isna()])
     return {"genes": with_q(table.dropna(subset="p"))}
 
@@ -89,7 +89,7 @@ def high_against_low(group: Group) -> pd.DataFrame:
     if not matrix.shape[0]:
         return pd.DataFrame()
     if all(view.layer.scale == "counts" for view in matrix.views):
-        table = exact_differential(matrix, high, group.runner, totals=group.options.library_size == "total")
+        table = exact_differential(matrix, high, group.runner, totals=group.options.library_size == "total", dispersion_genes=group.options.dispersion_genes)
         table = table.assign(test="exact")
     else:
         table = differential(matrix, np.column_stack([np.ones(len(high)), high]), group.runner).assign(test="limma")

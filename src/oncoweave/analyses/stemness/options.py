@@ -27,6 +27,7 @@ class StemnessOptions(AnalysisOptions):
         "association": "t-test",
         "ties": "breslow",
         "library_size": "total",
+        "dispersion_genes": 100_000,
         "compound_fdr": False,
     }
 
@@ -51,7 +52,7 @@ class StemnessOptions(AnalysisOptions):
     permutations: int = Field(100_000, ge=100, le=10_000_000)
     """The most random sets behind a p-value. Mutations get at least 200 for each gene tested."""
     subtype: str | None = None
-    """The clinical column of subtypes. By default the first with 'subtype' in its name."""
+    """The clinical column of subtypes. By default the first with 'subtype' or 'pam50' in its name."""
     clinical: tuple[str, ...] = ()
     """Columns for the linear and Cox models besides age, sex, stage and grade."""
     endpoint: tuple[str, ...] = ()
@@ -72,6 +73,8 @@ class StemnessOptions(AnalysisOptions):
     """A clinical column that already holds the leukocyte fraction, from 0 to 1."""
     library_size: Literal["upper-quartile", "total"] = "upper-quartile"
     """How the exact test allows for each sample's depth."""
+    dispersion_genes: int = Field(2000, ge=100)
+    """The most genes that the exact test estimates its dispersion from."""
     compounds: Path | None = None
     """Profiles of treated cells (genes by profiles; GCT, GCTX or a table), to query for compounds."""
     compound_annotation: Path | None = None

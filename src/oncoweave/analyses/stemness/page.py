@@ -69,7 +69,7 @@ _SECTIONS = (
         ("genes", "processes"),
     ),
     ("Survival", "", figures.survival, ("survival",)),
-    ("Microenvironment", "", figures.immune, ("immune",)),
+    ("Microenvironment", "Cell fractions from bulk expression are rough, and TIL10's most of all outside TPM.", figures.immune, ("immune",)),
     ("Compounds", "", figures.compounds, ("compounds", "targets")),
 )
 

@@ -53,14 +53,14 @@ def _one_endpoint(group: Group, endpoint: str) -> Tables:
         return {}
     known = (table["time"] > 0).to_numpy()
     group.account.leave_out(
-        "patients", f"with an {group.name} have no {endpoint} time above 0", group.selection.table["patient"][~known]
+        "patients", f"scored by {group.name} have no {endpoint} time above 0", group.selection.table["patient"][~known]
     )
     table, index = table[known], group.values[known]
     outcome = Survival.of(table["time"] / (365.25 if unit else 1), table["event"], table["cohort"])
     if outcome.events < FEWEST_EVENTS or not np.ptp(index):
         group.skip(
             f"{endpoint} is",
-            f"it needs {FEWEST_EVENTS} events in patients with an {group.name}, and has {outcome.events}",
+            f"it needs {FEWEST_EVENTS} events in patients scored by {group.name}, and has {outcome.events}",
         )
         return {}
     alone, sd = fit_cox(index[None], outcome, efron=group.options.ties == "efron"), float(index.std(ddof=1))

@@ -118,7 +118,9 @@ def _fit(
     kept = np.abs(weights) > 1e-14
     if kept.sum() < (_FEWEST_GENES if layer == "expression" else 1):
         return None
-    typical = row_moments(average_ranks(values[kept].T).T)[0] / kept.sum() if layer == "expression" else means[kept]
+    typical = means[kept]
+    if layer == "expression":
+        typical = row_moments(np.vstack([average_ranks(sample) for sample in values[kept].T]).T)[0] / kept.sum()
     parts = name, layer, view.layer.features[features][usable][kept], weights[kept], typical.round(5)
     raw = Index(*parts, 0, 1, "").raw(values[kept])
     low, high = float(np.fmin.reduce(raw)), float(np.fmax.reduce(raw))

@@ -1,0 +1,134 @@
+"""Stemness on real data: against the published values, R and cytometry, and the calibration of the gap rule."""
+
+import sys
+from functools import cache, partial
+
+import numpy as np
+import pandas as pd
+from harness import DATA, report, run_r, timed
+
+import oncoweave as ow
+from oncoweave.analyses.stemness.index import MAX_DRIFT
+from oncoweave.analyses.stemness.published import mrnasi
+from oncoweave.cohort.account import Account
+from oncoweave.cohort.selection import select_patients
+from oncoweave.engine.options import AnalysisOptions
+from oncoweave.engine.runner import Runner
+from oncoweave.prepare.differential import exact_differential
+from oncoweave.prepare.normalise import PatientMatrix
+from oncoweave.reference.gene_sets import hallmark_sets
+from oncoweave.reference.genes import coding_symbols
+
+TCGA = ["stemness/tcga_coadread120_rsem", *(f"cohorts/tcga_{name}/expression_rsem" for name in ("acc", "gbm", "chol"))]
+HTSEQ = "cohorts/tcga_gbm/expression_htseq_counts"
+
+
+def table(name):
+    return pd.read_csv(DATA / "stemness" / name, sep="\t", index_col=0)
+
+
+@cache
+def cohort(name):
+    return ow.read(expression=DATA / f"{name}.tsv.gz")
+
+
+def scores(given):
+    given = ow.read(expression=given) if isinstance(given, pd.DataFrame) else given
+    return ow.stemness(given, scores_only=True, threads=1).scores.set_index("sample")
+
+
+def published():
+    """A barcode that was published twice is compared with the nearer of its values."""
+    values = table("published_rna_indices.tsv.gz")["mRNAsi"]
+    coad = table("tcga_coadread120_rsem.tsv.gz").dropna(subset="entrez")
+    by_entrez = coad.set_index(coad["entrez"].astype(int).astype(str)).drop(columns="entrez")
+    for name, given in {**{name: cohort(name) for name in [*TCGA, HTSEQ]}, "Entrez ids": by_entrez}.items():
+        found = scores(given)["mRNAsi"]
+        errors = pd.Series([(values[values.index == sample[:15]] - one).abs().min() for sample, one in found.items()])
+        print(f"{name}: {errors.count()} of {len(found)} compared; largest error {errors.max():.4f}, mean {errors.mean():.4f}")
+    frame, together = cohort(TCGA[3]).layer("expression").to_frame(), scores(cohort(TCGA[3]))["mRNAsi"].to_numpy()
+    alone, logged = scores(frame.iloc[:, :1])["mRNAsi"].iloc[0], scores(np.log2(frame + 1))["mRNAsi"].to_numpy()
+    print(f"Alone: {abs(alone - together[0]):.0e}; logged: {np.abs(logged - together).max():.0e}")
+    demo = scores(ow.demo_cohort())["mRNAsi_raw"]
+    print(f"The demo's raw score against the whole index: r {demo.corr(scores(cohort(TCGA[1]))['mRNAsi']):.2f}")
+    cardiac = scores(cohort("stemness/psc_cardiac_gse85331"))["mRNAsi"]
+    print(f"Day 0 from {cardiac.filter(like='day0').min():.2f}; cardiomyocytes to {cardiac.filter(like='CM').max():.2f}")
+    for genes in (2000, 20_000, len(coding_symbols())):
+        simulated = ow.simulate(genes=genes)
+        found = scores(simulated)
+        r = found["mRNAsi_raw"].corr(pd.Series(simulated.truth["stemness"]["samples"]))
+        print(f"Simulated, {genes:,} genes: r {r:.2f} with the truth; {found['mRNAsi'].count()} on TCGA's scale")
+
+
+def gaps():
+    """Take genes away in many ways, from 48 tumours of four cancers."""
+    index, rng = mrnasi(), np.random.default_rng(1)
+    frames = [cohort(name).layer("expression").to_frame().reindex(index.features) for name in TCGA]
+    parts = [np.log2(frame.dropna(axis=1).iloc[:, 1::3].iloc[:, :12].clip(lower=0).to_numpy() + 1) for frame in frames]
+    values, shares = np.hstack(parts), (0.002, 0.004, 0.007, 0.01, 0.015, 0.02, 0.03, 0.04, 0.05, 0.07, 0.1, 0.2)
+    orders = {
+        "random": [rng.random(len(values)) for _ in range(6)],
+        "least expressed": [part.mean(axis=1) for part in parts],
+        "most expressed": [-part.mean(axis=1) for part in parts],
+        "least variable": [part.std(axis=1) for part in parts],
+        "most variable": [-part.std(axis=1) for part in parts],
+    }
+    ways = {name: [np.argsort(np.argsort(key)) >= share * len(key) for key in keys for share in shares] for name, keys in orders.items()}
+    ways["a Hallmark set"] = [~index.features.isin(genes) for genes in hallmark_sets().values()]
+    whole = index.scaled(index.raw(values))
+    for name, patterns in ways.items():
+        passed = [seen for seen in patterns if index.drift(seen) <= MAX_DRIFT]
+        moves = [np.abs(index.scaled(index.on(seen).raw(values[seen])) - whole).max() for seen in passed]
+        most = max(1 - seen.mean() for seen in passed)
+        print(f"| {name} | {len(patterns)} | {len(passed)} | {most:.1%} | {max(moves):.3f} |")
+
+
+def training():
+    labels = table("pcbc_meth_labels.tsv").rename_axis("sample").reset_index()
+    result = ow.stemness_train(ow.read(methylation=table("pcbc_meth219.tsv.gz"), clinical=labels), label="Diffname_short", stem="SC")
+    weights = result.weights.set_index("feature")["weight"]
+    tight, theirs = table("expected/gelnet_pcbc219.tsv")["w_tight"], table("mdnasi_weights.tsv")["weight"]
+    print(f"From gelnet {(weights - tight).abs().max():.1e}; published {(weights - theirs).abs().max():.1e}", result.summary)
+
+
+def microenvironment():
+    expected = table("expected/estimate_coadread.tsv")
+    print("ESTIMATE:", np.abs(ow.estimate(cohort(TCGA[0])).loc[expected.index] - expected.to_numpy()).max().to_dict())
+    ours = {"B": ["B.cells"], "CD4": ["T.cells.CD4", "Tregs"], "CD8": ["T.cells.CD8"], "NK": ["NK.cells"], "Monocytes": ["Monocytes"]}
+    flow = table("racle_flow.tsv").pivot(columns="cell_type", values="true_fraction")
+    truths = {
+        "racle_tpm": flow[["B cell", "T cell CD4+", "T cell CD8+", "NK cell"]],
+        "sdy420_expr_siggenes": table("sdy420_cytometry.tsv").T[["B-cells", "CD4+ T-cells", "CD8+ T-cells", "NK cells", "Monocytes"]],
+    }
+    for name, truth in truths.items():
+        truth = truth.set_axis(list(ours)[: truth.shape[1]], axis=1)
+        fractions = ow.deconvolve(cohort(f"stemness/{name}")).loc[truth.index]
+        found = pd.DataFrame({kind: fractions[ours[kind]].sum(axis=1) for kind in truth})
+        # Both as shares of the cell types that both have.
+        found, truth = (one.div(one.sum(axis=1), axis=0) for one in (found, truth))
+        overall, error = found.stack().corr(truth.stack()), (found - truth).abs().stack().mean()
+        print(f"{name}: r {overall:.2f}, mean error {error:.2f};", found.corrwith(truth).round(2).to_dict())
+
+
+def exact():
+    """The 15 highest against the 15 lowest glioblastomas."""
+    counts, runner = cohort(HTSEQ), Runner(1)
+    selection = select_patients([counts], "expression", AnalysisOptions(), Account())
+    order = np.argsort(scores(counts).set_index("sample_id")["mRNAsi"][selection.table["sample"]].to_numpy())
+    ends = np.sort([*order[:15], *order[-15:]])
+    matrix, high = PatientMatrix.of(selection[ends], "expression", None, runner), np.isin(ends, order[-15:])
+    peer = run_r("stemness.R", x=matrix.as_stored().rows(np.arange(matrix.shape[0])), high=high)
+    p = np.array(peer["p"])
+    for genes in (2000, 100_000):
+        ours, seconds = timed(partial(exact_differential, matrix, high, runner, totals=True, dispersion_genes=genes), 1)
+        ours = ours.set_index("feature").loc[matrix.features]
+        fold = np.abs(ours["difference"] - peer["log2_fold"]).max()
+        ratio = np.log(ours["p"][p < 0.05]) / np.log(p[p < 0.05])
+        agreement = f"log2 fold within {fold:.0e}; log p within {np.abs(ratio - 1).max():.3%}"
+        report(f"Exact test, {len(p):,} x 30, dispersion from {genes:,}", seconds, "edgeR", peer["seconds"], agreement)
+
+
+if __name__ == "__main__":
+    for part in (published, gaps, training, microenvironment, exact):
+        if part.__name__ in sys.argv or not sys.argv[1:]:
+            part()
