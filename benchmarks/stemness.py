@@ -30,9 +30,13 @@ def train():
     print(f"Fit, 78 x 12,945: {seconds:.3f} s, {peak_megabytes():.0f} MB")
     ids = [f"S{number}" for number in range(229)]
     expression = pd.DataFrame(values, [f"G{number}" for number in range(12_945)], ids)
-    cohort = ow.read(expression=expression, clinical=pd.DataFrame({"patient": ids, "state": np.where(stem, "SC", "EB")}))
+    cohort = ow.read(
+        expression=expression, clinical=pd.DataFrame({"patient": ids, "state": np.where(stem, "SC", "EB")})
+    )
     for trees in (0, 500):
-        seconds = timed(lambda trees=trees: ow.stemness_train(cohort, label="state", stem="SC", trees=trees, threads=1), 1)[1]
+        seconds = timed(
+            lambda trees=trees: ow.stemness_train(cohort, label="state", stem="SC", trees=trees, threads=1), 1
+        )[1]
         print(f"All of stemness-train with {trees} trees: {seconds:.2f} s, {peak_megabytes():.0f} MB")
 
 

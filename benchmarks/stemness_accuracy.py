@@ -45,14 +45,19 @@ def published():
     for name, given in {**{name: cohort(name) for name in [*TCGA, HTSEQ]}, "Entrez ids": by_entrez}.items():
         found = scores(given)["mRNAsi"]
         errors = pd.Series([(values[values.index == sample[:15]] - one).abs().min() for sample, one in found.items()])
-        print(f"{name}: {errors.count()} of {len(found)} compared; largest error {errors.max():.4f}, mean {errors.mean():.4f}")
+        print(
+            f"{name}: {errors.count()} of {len(found)} compared; largest error {errors.max():.4f}, mean "
+            f"{errors.mean():.4f}"
+        )
     frame, together = cohort(TCGA[3]).layer("expression").to_frame(), scores(cohort(TCGA[3]))["mRNAsi"].to_numpy()
     alone, logged = scores(frame.iloc[:, :1])["mRNAsi"].iloc[0], scores(np.log2(frame + 1))["mRNAsi"].to_numpy()
     print(f"Alone: {abs(alone - together[0]):.0e}; logged: {np.abs(logged - together).max():.0e}")
     demo = scores(ow.demo_cohort())["mRNAsi_raw"]
     print(f"The demo's raw score against the whole index: r {demo.corr(scores(cohort(TCGA[1]))['mRNAsi']):.2f}")
     cardiac = scores(cohort("stemness/psc_cardiac_gse85331"))["mRNAsi"]
-    print(f"Day 0 from {cardiac.filter(like='day0').min():.2f}; cardiomyocytes to {cardiac.filter(like='CM').max():.2f}")
+    print(
+        f"Day 0 from {cardiac.filter(like='day0').min():.2f}; cardiomyocytes to {cardiac.filter(like='CM').max():.2f}"
+    )
     for genes in (2000, 20_000, len(coding_symbols())):
         simulated = ow.simulate(genes=genes)
         found = scores(simulated)
@@ -73,7 +78,10 @@ def gaps():
         "least variable": [part.std(axis=1) for part in parts],
         "most variable": [-part.std(axis=1) for part in parts],
     }
-    ways = {name: [np.argsort(np.argsort(key)) >= share * len(key) for key in keys for share in shares] for name, keys in orders.items()}
+    ways = {
+        name: [np.argsort(np.argsort(key)) >= share * len(key) for key in keys for share in shares]
+        for name, keys in orders.items()
+    }
     ways["a Hallmark set"] = [~index.features.isin(genes) for genes in hallmark_sets().values()]
     whole = index.scaled(index.raw(values))
     for name, patterns in ways.items():
@@ -85,20 +93,33 @@ def gaps():
 
 def training():
     labels = table("pcbc_meth_labels.tsv").rename_axis("sample").reset_index()
-    result = ow.stemness_train(ow.read(methylation=table("pcbc_meth219.tsv.gz"), clinical=labels), label="Diffname_short", stem="SC")
+    result = ow.stemness_train(
+        ow.read(methylation=table("pcbc_meth219.tsv.gz"), clinical=labels), label="Diffname_short", stem="SC"
+    )
     weights = result.weights.set_index("feature")["weight"]
     tight, theirs = table("expected/gelnet_pcbc219.tsv")["w_tight"], table("mdnasi_weights.tsv")["weight"]
-    print(f"From gelnet {(weights - tight).abs().max():.1e}; published {(weights - theirs).abs().max():.1e}", result.summary)
+    print(
+        f"From gelnet {(weights - tight).abs().max():.1e}; published {(weights - theirs).abs().max():.1e}",
+        result.summary,
+    )
 
 
 def microenvironment():
     expected = table("expected/estimate_coadread.tsv")
     print("ESTIMATE:", np.abs(ow.estimate(cohort(TCGA[0])).loc[expected.index] - expected.to_numpy()).max().to_dict())
-    ours = {"B": ["B.cells"], "CD4": ["T.cells.CD4", "Tregs"], "CD8": ["T.cells.CD8"], "NK": ["NK.cells"], "Monocytes": ["Monocytes"]}
+    ours = {
+        "B": ["B.cells"],
+        "CD4": ["T.cells.CD4", "Tregs"],
+        "CD8": ["T.cells.CD8"],
+        "NK": ["NK.cells"],
+        "Monocytes": ["Monocytes"],
+    }
     flow = table("racle_flow.tsv").pivot(columns="cell_type", values="true_fraction")
     truths = {
         "racle_tpm": flow[["B cell", "T cell CD4+", "T cell CD8+", "NK cell"]],
-        "sdy420_expr_siggenes": table("sdy420_cytometry.tsv").T[["B-cells", "CD4+ T-cells", "CD8+ T-cells", "NK cells", "Monocytes"]],
+        "sdy420_expr_siggenes": table("sdy420_cytometry.tsv").T[
+            ["B-cells", "CD4+ T-cells", "CD8+ T-cells", "NK cells", "Monocytes"]
+        ],
     }
     for name, truth in truths.items():
         truth = truth.set_axis(list(ours)[: truth.shape[1]], axis=1)

@@ -52,5 +52,5 @@ def test_gctx_holds_what_its_gct_does(tmp_path):
     assert_close(binary.values.loc[text.values.index, text.values.columns], text.values, 1e-3)
     assert set(binary.column_data) == set(text.column_data)
     (tmp_path / "a.gctx").write_text(TEXT)
-    with pytest.raises(InputError, match="not a GCTX"):
+    with pytest.raises(InputError, match="not in the GCTX format"):
         read_gct(tmp_path / "a.gctx")

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from oncoweave.engine.extras import optional_library
 from oncoweave.errors import InputError
 from oncoweave.io.cells import NotANumberError, is_gap, parse_numbers, to_text
-from oncoweave.io.text import open_text, reading
+from oncoweave.io.hdf5 import open_hdf5
+from oncoweave.io.text import open_text
 from oncoweave.stats.arrays import Floats
 
 _NULL = "-666"
@@ -63,14 +63,7 @@ def read_gct(path: str | Path) -> Gct:
 
 @contextmanager
 def open_gctx(path: Path) -> Iterator[GctxFile]:
-    h5py = optional_library("h5py", "exchange", "Reading GCTX")
-    with reading(path):
-        path.open("rb").close()
-    try:
-        file = h5py.File(path, "r")
-    except OSError as error:
-        raise InputError(f"{path} is not a GCTX (HDF5) file, or is cut short. Download it again.") from error
-    with file:
+    with open_hdf5(path, "GCTX") as file:
         try:
             matrix, rows, columns = file["0/DATA/0/matrix"], _stored(file["0/META/ROW"]), _stored(file["0/META/COL"])
         except (KeyError, ValueError) as error:

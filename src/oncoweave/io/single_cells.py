@@ -12,7 +12,7 @@ from scipy import sparse
 
 from oncoweave.engine.extras import optional_library
 from oncoweave.errors import InputError
-from oncoweave.io.text import reading
+from oncoweave.io.hdf5 import open_hdf5
 from oncoweave.reference.genes import Match, resolve_genes
 
 _BLOCK_CELLS = 2**25
@@ -47,19 +47,13 @@ def open_cells(source: Any, matrix: str = "X") -> Iterator[Cells]:
         yield _in_memory(source, matrix)
         return
     path = Path(source).expanduser()
-    h5py, stored = (optional_library(name, "exchange", "Reading h5ad") for name in ("h5py", "anndata.io"))
-    with reading(path):
-        path.open("rb").close()
-    try:
-        file = h5py.File(path, "r")
-    except OSError as error:
-        raise InputError(f"{path} is not an h5ad file, or is cut short. Write it with AnnData.write_h5ad.") from error
-    with file:
+    stored = optional_library("anndata.io", "exchange", "Reading h5ad")
+    with open_hdf5(path, "h5ad") as file:
         if "obs" not in file or "var" not in file:
             raise InputError(f"{path} is HDF5, but not h5ad. Open it with scanpy, and write it with write_h5ad.")
         places = {"X": "X", "raw": "raw/X"} | {name: f"layers/{name}" for name in file.get("layers", ())}
         values = _choose({name: file[place] for name, place in places.items() if place in file}, matrix, path.name)
-        if isinstance(values, h5py.Group):
+        if "shape" in values.attrs:
             values = stored.sparse_dataset(values)
             # Stored by gene, any few cells would cost a pass over the whole file.
             values = values if values.format == "csr" else values.to_memory()

@@ -40,7 +40,9 @@ def differential(matrix: PatientMatrix, design: Floats, runner: Runner) -> pd.Da
     return table.sort_values("t", key=abs, ascending=False, kind="stable", ignore_index=True)
 
 
-def exact_differential(matrix: PatientMatrix, second: Bools, runner: Runner, *, totals: bool, dispersion_genes: int) -> pd.DataFrame:
+def exact_differential(
+    matrix: PatientMatrix, second: Bools, runner: Runner, *, totals: bool, dispersion_genes: int
+) -> pd.DataFrame:
     """The exact test on a layer of counts, `second` over the rest. Rows run from the smallest p.
 
     Library sizes follow each sample's upper quartile, or with `totals` its sum. A gene with a gap is NaN.

@@ -13,6 +13,12 @@ from tests.support import assert_close
 anndata = pytest.importorskip("anndata")
 
 
+@pytest.fixture(autouse=True)
+def strings_of_pandas_3():
+    with anndata.settings.override(allow_write_nullable_strings=True):
+        yield
+
+
 @pytest.fixture(scope="module")
 def cells():
     """Simulated cells at very different depths. Those of tumour B are the more stem-like."""

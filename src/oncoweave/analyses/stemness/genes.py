@@ -89,7 +89,13 @@ def high_against_low(group: Group) -> pd.DataFrame:
     if not matrix.shape[0]:
         return pd.DataFrame()
     if all(view.layer.scale == "counts" for view in matrix.views):
-        table = exact_differential(matrix, high, group.runner, totals=group.options.library_size == "total", dispersion_genes=group.options.dispersion_genes)
+        table = exact_differential(
+            matrix,
+            high,
+            group.runner,
+            totals=group.options.library_size == "total",
+            dispersion_genes=group.options.dispersion_genes,
+        )
         table = table.assign(test="exact")
     else:
         table = differential(matrix, np.column_stack([np.ones(len(high)), high]), group.runner).assign(test="limma")

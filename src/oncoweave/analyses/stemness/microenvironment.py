@@ -100,7 +100,9 @@ def microenvironment_tables(group: Group, signature: pd.DataFrame, leukocytes: "
 def _subtypes(group: Group) -> "pd.Series[Any]":
     if group.options.subtype:
         return as_levels(group.selection.variable(group.options.subtype))
-    columns = (group.clinical[name] for name in sorted(group.clinical.columns) if re.search("subtype|pam50", plain_name(name)))
+    columns = (
+        group.clinical[name] for name in sorted(group.clinical.columns) if re.search("subtype|pam50", plain_name(name))
+    )
     none = pd.Series(None, group.clinical.index, dtype=object)
     return as_levels(next((column for column in columns if 1 < column.nunique() <= MAX_LEVELS), none))
 

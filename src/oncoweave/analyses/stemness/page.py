@@ -69,7 +69,12 @@ _SECTIONS = (
         ("genes", "processes"),
     ),
     ("Survival", "", figures.survival, ("survival",)),
-    ("Microenvironment", "Cell fractions from bulk expression are rough, and TIL10's most of all outside TPM.", figures.immune, ("immune",)),
+    (
+        "Microenvironment",
+        "Cell fractions from bulk expression are rough, and TIL10's most of all outside TPM.",
+        figures.immune,
+        ("immune",),
+    ),
     ("Compounds", "", figures.compounds, ("compounds", "targets")),
 )
 
@@ -115,7 +120,8 @@ def _listing(outcome: Outcome, name: str) -> Listing:
     (title, headings), table = _LISTINGS[name], outcome.tables[name]
     front = {"cancer": "Cancer"} if outcome.pooled else {}
     front |= {"index": "Index"} if len(outcome.scored) > 1 else {}
-    ordered = table.sort_values("p", kind="stable") if "p" in table and name != "compounds" else table
+    keys = ["q", "p"] if "q" in table else []
+    ordered = table.sort_values(keys, kind="stable")
     return Listing.of(name, title, ordered, front | headings | _TESTED, _ROWS)
 
 

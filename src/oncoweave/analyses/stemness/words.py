@@ -82,6 +82,8 @@ def _level(scored: Scored, facts: dict[str, Any]) -> Finding:
         )
     ends = "TCGA's least and most stem-like samples" if index.anchor == TCGA else f"the extremes of {index.anchor}"
     detail = f"{spread}0 and 1 are {ends}. The data cover {coverage}."
+    if index.anchor == TCGA and index.layer == "expression":
+        detail += " The scale holds for RNA-seq counts, normalised or not, but not for TPM, FPKM or arrays."
     return Finding(
         question=question, verdict="neutral", answer=f"{median} on the scale of {index.anchor}", detail=detail
     )
