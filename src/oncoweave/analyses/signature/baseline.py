@@ -53,8 +53,9 @@ def fit_baseline(study: Study, judged: Bools, runner: Runner) -> Baseline:
     values, chances = study.assays.values(tracks.iloc[needed]).astype(np.float64), np.empty(member.shape)
     for (target, train), rows in zip(fits, best.T, strict=True):
         chosen = values[np.searchsorted(needed, rows)]
-        design = standardise(chosen, *row_moments(chosen[:, train])).T
-        model = LogisticRegression(C=1 / RIDGE, solver="newton-cholesky").fit(design[train], member[target, train])
+        # scikit-learn is renaming its penalty, and shrinking the features does the same in every version.
+        design = standardise(chosen, *row_moments(chosen[:, train])).T / np.sqrt(RIDGE)
+        model = LogisticRegression(solver="newton-cholesky").fit(design[train], member[target, train])
         chances[target, ~train] = model.predict_proba(design[~train])[:, 1]
     if len(set(study.labels[judged])) == len(study.outcome.names):
         member, chances = member[:, judged], chances[:, judged]
