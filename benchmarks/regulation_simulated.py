@@ -1,4 +1,4 @@
-"""Bias, test levels and interval coverage of `regulation` on simulated cohorts. It takes about three minutes."""
+"""Bias, test levels and interval coverage of `regulation` on simulated cohorts. It takes about six minutes."""
 
 import sys
 import tempfile
@@ -18,14 +18,14 @@ def planted(seeds=8):
     rows, first = [], []
     for seed in range(seeds):
         cohort = ow.simulate(patients=300, seed=seed)
-        result, truth = ow.regulation(cohort, threads=1, random_blocks=0), cohort.truth["regulation"]
+        result, truth = ow.regulation(cohort, threads=1), cohort.truth["regulation"]
         shares = pd.DataFrame(truth["shares"]).unstack().dropna().rename("truth").rename_axis(["gene", "source"])
         rows.append(result.estimates.merge(shares.reset_index()))
         targets = [gene for gene, plan in truth["shares"].items() if "tf" in plan]
         best = result.regulators.query("rank == 1 and source == 'tf'").set_index("gene")["regulator"]
         first += list(best[targets] == truth["factor"])
-    table = pd.concat(rows).eval("bias = share - truth").eval("covered = low <= truth <= high")
-    print(table.groupby("source")[["truth", "bias", "covered"]].mean().round(3))
+    table = pd.concat(rows).eval("bias = share - truth").eval("covered = low <= truth <= high").eval("found = q < 0.05")
+    print(table.groupby("source")[["truth", "bias", "covered", "found"]].mean().round(3))
     print(f"The planted factor is first for {sum(first)} of {len(first)} targets")
 
 
@@ -75,5 +75,5 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         noise(95, 4000, Path(scratch))
         noise(500, 500, Path(scratch))
-    programmes(95, 20)
-    programmes(500, 20)
+    programmes(95, 40)
+    programmes(500, 40)

@@ -5,22 +5,28 @@ import numpy as np
 from oncoweave.stats.arrays import Floats, divide, row_moments
 
 FEWEST_DRAWS = 10
+_BUNCHING = 10
 
 
-def pooled_null_p(observed: Floats, null: Floats) -> Floats:
+def pooled_null_p(observed: Floats, null: Floats, overlap: float = 0) -> Floats:
     """Upper-tail p of each statistic, given its row of null draws, in which NaN is passed over.
 
     The statistic is studentised by its draws, and each draw by the others. All rows' draws then form one
-    reference, which reaches the small p-values that an FDR needs.
+    reference, which reaches the small p-values that an FDR needs. One column's extremes come in bunches, so p
+    is at least a tenth of any single column's tail: a list at an FDR of 5% is then twice as long as any null one.
+    Draws that share an `overlap` of their material resemble each other more than they do the statistic.
     """
     count = np.count_nonzero(~np.isnan(null), axis=1)
     mean, sd = row_moments(null)
     usable = ~np.isnan(observed) & (count >= FEWEST_DRAWS) & (sd > 1e-12)
     size, mean, sd = count[usable], mean[usable], sd[usable]
-    scores = (observed[usable] - mean) / (sd * np.sqrt(1 + 1 / size))
+    scores = (observed[usable] - mean) / (sd * np.sqrt((1 + overlap) / (1 - overlap) + 1 / size))
     inside, size = (null[usable] - mean[:, None]) / sd[:, None], size[:, None]
     left_out = inside * np.sqrt(divide(size * (size - 2), np.maximum((size - 1) ** 2 - size * inside**2, 1e-12)))
-    reference = np.sort(left_out[~np.isnan(left_out)])
+    columns = [np.sort(column[~np.isnan(column)]) for column in left_out.T]
+    beyond = np.array([len(column) - np.searchsorted(column, scores) for column in columns], ndmin=2)
     p = np.full(len(observed), np.nan)
-    p[usable] = (1 + len(reference) - np.searchsorted(reference, scores)) / (1 + len(reference))
+    if usable.any():
+        pooled = (1 + beyond.sum(axis=0)) / (1 + size.sum())
+        p[usable] = np.maximum(pooled, beyond.max(axis=0) / (_BUNCHING * len(scores)))
     return p

@@ -20,7 +20,7 @@ from oncoweave.stats.projection import orthonormal_basis, unit_residuals, unit_r
 from oncoweave.stats.sparse_pca import sparse_components
 
 _TRIED_FOR_EACH_KEPT = 4
-_POOL_FOR_EACH_DRAWN = 10
+_OTHERS_FOR_EACH_FACTOR = 10
 
 
 @dataclass(frozen=True)
@@ -65,6 +65,8 @@ class RandomBlocks:
     """Blocks by components by patients."""
     drawn: Bools
     """Genes by blocks: whether the gene was among those that the block was built from."""
+    overlap: float
+    """The share of their genes that two blocks have in common, on average."""
 
 
 @dataclass(frozen=True)
@@ -133,13 +135,13 @@ def _random_blocks(study: Study, others: Ints, size: int, runner: Runner) -> Ran
         np.zeros((study.expression.shape[0], count), bool),
     )
     if count:
-        pool = np.sort(rng.permutation(others)[: _POOL_FOR_EACH_DRAWN * size])
+        pool = np.sort(rng.permutation(others)[: _OTHERS_FOR_EACH_FACTOR * size])
         values = _read(study, study.expression, pool, runner)
         draws = [np.sort(rng.permutation(len(pool))[:size]) for _ in range(count)]
         blocks = runner.map(lambda draw: Block.of(values[draw], options), draws, "Building blocks of random genes")
         for number, block in enumerate(blocks):
             scores[number], drawn[pool[draws[number]], number] = block.scores, True
-    return RandomBlocks(scores, drawn)
+    return RandomBlocks(scores, drawn, size / min(len(others), _OTHERS_FOR_EACH_FACTOR * size) if count else 0)
 
 
 def build_shared_blocks(study: Study, runner: Runner) -> SharedBlocks:

@@ -25,7 +25,7 @@ def cancer_tables(study: Study, shared: SharedBlocks, fits: Fits) -> dict[str, p
     names = study.expression.features
     for reason in sorted(set(fits.unfitted) - {""}):
         study.account.leave_out("genes", f"have no shares: {reason}", names[fits.unfitted == reason])
-    estimates = with_q(_estimates(study, fits))
+    estimates = with_q(_estimates(study, shared, fits))
     has_factors = (fits.reasons[:, TF] == "") & (fits.unfitted == "")
     details = pd.DataFrame(
         {
@@ -49,10 +49,12 @@ def cancer_tables(study: Study, shared: SharedBlocks, fits: Fits) -> dict[str, p
     return tables | {"components": _components(shared), "cancer_shares": side_by_side({study.name: shares})}
 
 
-def _estimates(study: Study, fits: Fits) -> pd.DataFrame:
+def _estimates(study: Study, shared: SharedBlocks, fits: Fits) -> pd.DataFrame:
     names, fitted = study.expression.features, (fits.reasons == "") & (fits.unfitted == "")[:, None]
     p = fits.p.copy()
-    p[:, TF] = pooled_null_p(np.where(fitted[:, TF], fits.factor_gain, np.nan), fits.random_gains)
+    p[:, TF] = pooled_null_p(
+        np.where(fitted[:, TF], fits.factor_gain, np.nan), fits.random_gains, shared.random.overlap
+    )
     columns = {"share": fits.share, "low": fits.low, "high": fits.high, "p": p}
     if study.options.two_stage:
         columns |= {"share": rescaled(fits.variances, fitted), "adjusted": fits.share}

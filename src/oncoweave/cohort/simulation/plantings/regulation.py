@@ -57,7 +57,8 @@ def _noise(world: World) -> Floats:
 
 
 def _counts(world: World, signal: Floats) -> Floats:
-    return world.counts(7 + 0.6 * signal)
+    # Far above the upper quartile: a module that crossed it would move each sample's depth, and so shrink itself.
+    return world.counts(11 + 0.6 * signal)
 
 
 def _scores(world: World, values: Floats) -> Floats:
@@ -70,10 +71,11 @@ def _module(world: World, layer: LayerName, members: list[str]) -> Floats | None
     """Make the members follow the first of them, and return its signal."""
     if not members:
         return None
-    lead, spread = _noise(world), np.sqrt(1 - _MODULE_CORRELATION**2)
+    lead, spread = _scores(world, _noise(world))[0], np.sqrt(1 - _MODULE_CORRELATION**2)
     signals = [lead, *(_MODULE_CORRELATION * lead + spread * _noise(world) for _ in members[1:])]
-    world.overwrite(layer, {name: _counts(world, signal) for name, signal in zip(members, signals, strict=True)})
-    return lead
+    # They vary widely, so that the error in measuring depth takes little from the planted share.
+    world.overwrite(layer, {name: _counts(world, 2 * signal) for name, signal in zip(members, signals, strict=True)})
+    return np.asarray(lead)
 
 
 class _Drivers:
