@@ -110,6 +110,9 @@ def _chosen_genes(options: RegulationOptions, tables: Tables, sources: list[str]
 def _genome(tables: Tables, summary: dict[str, Any]) -> Section:
     sources, shares = fitted_sources(summary), tables["shares"]
     means, random = {}, summary["sources"]["tf"]["mean_random_share"]
+    if "adjusted" in tables["estimates"]:
+        # The random blocks' share is an adjusted one, which must not stand beside the authors' shares.
+        random = None
     for source in sources:
         means[HEADINGS[source]] = summary["sources"][source]["mean_share"]
         means |= {"Random genes": random} if source == "tf" and random is not None else {}

@@ -34,7 +34,8 @@ def top_genes(estimates: pd.DataFrame, source: str, count: int) -> pd.DataFrame:
 def findings(options: RegulationOptions, tables: Tables, summary: dict[str, Any]) -> list[Finding]:
     sources, figures = fitted_sources(summary), summary["sources"]
     removed = (
-        f"That is after removing {in_words(summary['covariates'])}, which took {percent(summary['mean_removed'])}. "
+        f"That is after removing {in_words(summary['covariates'])}, which took "
+        f"{percent(max(summary['mean_removed'], 0))}. "
         if summary["covariates"]
         else ""
     )
@@ -68,6 +69,7 @@ def _source_finding(source: str, figures: dict[str, Any], estimates: pd.DataFram
         question = "Which genes follow transcription factors more than they follow random genes?"
         if figures["mean_random_share"] is not None:
             detail += f", and blocks of random genes get {percent(figures['mean_random_share'])}"
+            detail += " once adjusted" * ("mean_adjusted_share" in figures)
     if source == "mirna":
         question = "Which genes move with miRNAs?"
     top = top_genes(estimates, source, 3)
