@@ -1,7 +1,12 @@
 """What `methylmix` finds in simulated cohorts, in real ones, and in real ones with their RNA shuffled."""
 
+import resource
+import subprocess
+import sys
+import tempfile
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -32,11 +37,11 @@ def real_cohorts():
     )
 
 
-def shuffled_drivers(cohort, seed):
+def shuffled_drivers(cohort, seed, **options):
     layer = cohort.layer("expression")
     order = np.random.default_rng(seed).permutation(len(layer.samples))
     layers = {**cohort.layers, "expression": replace(layer, read=lambda rows: layer.read(rows)[:, order])}
-    return len(ow.methylmix(replace(cohort, layers=layers), evidence="expression", **QUICK).drivers)
+    return len(ow.methylmix(replace(cohort, layers=layers), evidence="expression", **options, **QUICK).drivers)
 
 
 def planted_for_others(truth):
@@ -83,6 +88,16 @@ def simulated(seeds=20):
     print(f"{seeds} simulated cohorts:", {name: sum(row[name] for row in counts) for name in counts[0]}, flush=True)
 
 
+def whole_array():
+    """The command's own time and memory, from a store."""
+    with tempfile.TemporaryDirectory() as folder:
+        store = ow.simulate(probes=450_000, genes=20_000).save(Path(folder, "cohort"))
+        command = ["-m", "oncoweave", "methylmix", store, "--out", Path(folder, "results"), "--threads", "1"]
+        subprocess.run([sys.executable, *command], check=True)
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    print(f"450,000 probes: {usage.ru_utime + usage.ru_stime:.0f} s, {usage.ru_maxrss / 2**20:.2f} GB")
+
+
 def main():
     simulated()
     for cohort in real_cohorts():
@@ -90,10 +105,13 @@ def main():
         summary = ow.methylmix(cohort, threads=1).summary
         print(cohort.name, f"{time.process_time() - start:.1f} s", summary)
         print("  with RNA shuffled:", [shuffled_drivers(cohort, seed) for seed in range(SHUFFLES)], flush=True)
+        if cohort.name == "tcga_kirp_hm27":
+            unchecked = [shuffled_drivers(cohort, seed, rank_check=False) for seed in range(SHUFFLES // 2)]
+            print("  and without the rank check:", unchecked, flush=True)
         if cohort.name == "brca27_chr17":
             result = ow.methylmix(with_batches(cohort), threads=1)
             print("  with its batches:", result.summary, result.subtype_tests, result.account.notes, flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    whole_array() if sys.argv[1:] == ["array"] else main()

@@ -1,5 +1,6 @@
 """The R package's own outputs, and the real cohorts."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -109,7 +110,13 @@ def test_defaults_on_probes_with_gaps_and_protein():
     given = layers("brca27_chr17")
     protein = protein[protein.index.isin(given["expression"].index)]
     cohort = ow.read(**given, protein=protein, clinical=FOLDER / "brca27_chr17/clinical.tsv.gz")
+    batch = table("annotation/tcga_batches.tsv.gz").batch.groupby(level=0).first()
+    samples = cohort.samples.index
+    typed = samples.where(samples.str.len() > 12, samples + "-01")
+    cohort = replace(cohort, sample_data=batch.reindex(typed).set_axis(samples).to_frame())
     result = ow.methylmix(cohort, resamples=2, consensus_draws=50, threads=1)
     assert {"CHAD", "ALDOC"} <= set(result.drivers.gene)
     assert result.left_out.set_index("reason")["count"]["lie on a SNP"] == 169
-    assert list(result.subtype_tests.variable) == ["subtype"]
+    # Uncorrected, the subtypes are the batches.
+    assert any("4 batches" in note for note in result.account.notes)
+    assert result.subtype_tests.set_index("variable").q["subtype"] < 1e-10

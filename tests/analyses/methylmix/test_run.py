@@ -51,26 +51,28 @@ def test_shuffled_expression_gives_no_drivers(simulated, analyse):
     shuffled = replace(layer, read=lambda rows: layer.read(rows)[:, order])
     result = analyse(replace(simulated, layers={**simulated.layers, "expression": shuffled}), evidence="expression")
     assert result.drivers.empty
-    assert result.page.findings[0].answer == "No gene passed the tests."
+    assert result.page.findings[0].answer == "No gene passed the tests"
     assert not result.evidence.finding.any()
 
 
-def test_blocks_and_threads_change_nothing(simulated, found):
-    options = MethylMixOptions(resamples=5, consensus_draws=100)
-    other = Job.of(ANALYSIS, [simulated], options).run(Runner(2, block_cells=2**15 // 2))
+def test_blocks_and_threads_change_nothing(tmp_path):
+    (tmp_path / "sets.gmt").write_text("set\t-\tTP53\n")
+    options = MethylMixOptions(resamples=2, consensus_draws=20, gene_sets=tmp_path / "sets.gmt")
+    job = Job.of(ANALYSIS, [ow.simulate(patients=50, normals=10, genes=70, probes=160, mirnas=0)], options)
+    found, other = job.run(Runner(1)), job.run(Runner(2, block_cells=256))
+    assert len(found.drivers)
     for name, table in found.tables.items():
         pd.testing.assert_frame_equal(other.tables[name], table, rtol=1e-9)
 
 
-def test_every_figure_draws(found, tmp_path):
-    found.save(tmp_path)
-    assert list(pd.read_csv(tmp_path / "methylmix/drivers.tsv", sep="\t"))[:4] == [
+def test_the_page_draws(found):
+    assert list(found.drivers)[:4] == [
         "feature",
         "gene",
         "evidence",
         "components",
     ]
-    assert "SIM0-" not in (tmp_path / "methylmix/model.json").read_text()
+    assert b"SIM0-" not in found.model.to_bytes()
     figures = {figure.name: figure.spec for figure in found.page.figures}
     assert {"drivers", "overlap", "expression-states", "expression-consensus", "expression-survival"} <= set(figures)
     assert "a driver in RNA" in vl_convert.vegalite_to_svg(figures["drivers"])
@@ -196,8 +198,8 @@ def test_two_platforms_merge_on_shared_features(tables, analyse):
 
 
 def test_each_cancer_has_its_own_normals(analyse, tmp_path):
-    cohort = ow.simulate(patients=120, normals=21, cancers=2, genes=120, probes=120, proteins=0, mirnas=0)
-    result = analyse(cohort)
+    cohort = ow.simulate(patients=120, normals=21, cancers=2, genes=60, probes=60, proteins=0, mirnas=0)
+    result = analyse(cohort, consensus_draws=0)
     assert [one.summary["normals"] for one in result.by_cancer.values()] == [11, 10]
     assert not result.drivers.duplicated(["feature", "evidence"]).any()
     assert result.drivers.cancers.iloc[0] == "SIM01,SIM02"

@@ -52,17 +52,20 @@ def driver_panels(drivers: Drivers, rows: Sequence[int], has_normals: bool) -> S
             _beta_axis("start"), alt.Y("tumours:Q", title="Tumours"), x2="end:Q", y2=alt.datum(0)
         ),
         curves.mark_line(strokeWidth=2).encode(x="x:Q", y="y:Q", color=ink, detail="a:N"),
-        bins.transform_filter("datum.normals > 0")
-        .transform_calculate(middle="(datum.start + datum.end) / 2")
-        .mark_point(shape="triangle-up", filled=True, opacity=0.9)
-        .encode(
-            alt.Size("normals:Q", legend=None, scale=alt.Scale(range=[25, 130])),
-            x="middle:Q",
-            y=alt.value(HEIGHT - 36),
-            color=ink,
-            tooltip=tips(normals="Normal samples"),
-        ),
     )
+    if has_normals:
+        mixture += (
+            bins.transform_filter("datum.normals > 0")
+            .transform_calculate(middle="(datum.start + datum.end) / 2")
+            .mark_point(shape="triangle-up", filled=True, opacity=0.9)
+            .encode(
+                alt.Size("normals:Q", legend=None, scale=alt.Scale(range=[25, 130])),
+                x="middle:Q",
+                y=alt.value(HEIGHT - 36),
+                color=ink,
+                tooltip=tips(normals="Normal samples"),
+            )
+        )
     panels: list[Any] = [mixture]
     for evidence in drivers.outcomes:
         points = base.transform_flatten([f"{evidence}_{part}" for part in "xyk"], ["x", "y", "k"])

@@ -13,7 +13,7 @@ from oncoweave.cohort.account import Account
 from oncoweave.cohort.clinical import columns_named
 from oncoweave.cohort.cohort import Cohort
 from oncoweave.cohort.selection import Selection
-from oncoweave.engine.runner import Runner
+from oncoweave.engine.runner import Runner, block_rows, spans
 from oncoweave.errors import InputError, TooLittleDataError
 from oncoweave.prepare.batches import (
     PLATE,
@@ -64,9 +64,6 @@ class Betas:
         if self.correction:
             values[:, self.in_batches] = np.clip(self.correction.apply(values[:, self.in_batches], features), 0, 1)
         return values
-
-    def take_samples(self, samples: Ints) -> "Betas":
-        raise NotImplementedError("Betas are read by feature.")
 
 
 def prepare_betas(
@@ -154,7 +151,7 @@ def _usable_probes(
 
 
 def _imputed(betas: Betas, runner: Runner, account: Account) -> Betas:
-    values = np.concatenate(list(runner.map_blocks(lambda block, _: block, betas, "Reading probes")))
+    values = np.concatenate(list(runner.map_blocks(lambda block, _: block, betas.matrix, "Reading probes")))
     if gaps := np.count_nonzero(np.isnan(values)):
         account.note(f"{gaps:,} gaps in methylation were imputed from the {NEIGHBOURS} nearest features.")
     # Apart, so that no tumour's value is borrowed from how probes behave in normals.
@@ -219,7 +216,8 @@ def _corrected(
     if design is None:
         account.note("No batch correction was made: there are not two batches of two or more samples.")
         return betas
-    moments = runner.map_blocks(lambda values, _: batch_moments(values[:, kept], design), betas, "Measuring batches")
+    blocks = spans(betas.shape[0], block_rows(betas.shape[1], runner.block_cells))
+    moments = runner.map(lambda rows: batch_moments(betas.rows(rows)[:, kept], design), blocks, "Measuring batches")
     correction = fit_combat(list(moments), design, parametric=options.combat == "parametric")
     samples = np.concatenate([view.layer.samples[view.samples] for view in views])
     account.leave_out("tumours", UNBATCHED, samples[~kept & ~is_normal])

@@ -70,7 +70,7 @@ def _draw(name: str, by_cancer: Mapping[str, Result], tables: Tables, summary: d
     finding = Finding(
         question="Which genes does methylation switch off or on?",
         verdict="yes" if len(drivers) else "no",
-        answer=f"{counted(summary['driver_genes'], 'genes')} across {counted(len(cancers), 'cancer types')}.",
+        answer=f"{counted(summary['driver_genes'], 'genes')} across {counted(len(cancers), 'cancer types')}",
         detail=detail,
     )
     figures = [

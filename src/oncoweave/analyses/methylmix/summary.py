@@ -68,6 +68,7 @@ def _overlap(overlap: pd.DataFrame, correlations: pd.DataFrame) -> dict[str, Any
         name: _median(overlap["rna_protein_r"][overlap["found_in"] == groups[name]]) for name in ("both", "rna_only")
     }
     return {name: (overlap["found_in"] == group).sum() for name, group in groups.items()} | {
+        "protein_leans_same_way": (overlap["protein_r"][overlap["found_in"].isin([BOTH, RNA_ONLY])] < 0).sum(),
         "buffered": overlap["buffered"].sum(),
         "median_rna_protein_r": medians | {"all_genes": _median(correlations["spearman"])},
     }

@@ -12,6 +12,7 @@ from oncoweave.report.wording import counted, in_words, p_value
 from oncoweave.version import VERSION
 
 _FEW_PATIENTS = 50
+_NEAR_MISS = 0.25
 _REFERENCES = {
     "Gevaert": (
         "Gevaert O (2015). MethylMix: an R package for identifying DNA methylation-driven genes. Bioinformatics."
@@ -34,7 +35,7 @@ def features_noun(study: Study) -> str:
 
 def findings(study: Study, tables: Tables, summary: dict[str, Any]) -> list[Finding]:
     found = [_drivers(study, next(iter(study.outcomes)), tables, summary)]
-    if "overlap" in summary:
+    if "overlap" in summary and len(tables["drivers"]):
         found.append(_protein(tables, summary))
     if summary["subtypes"]:
         found.append(_subtypes(study, tables, summary))
@@ -52,11 +53,15 @@ def _drivers(study: Study, evidence: Evidence, tables: Tables, summary: dict[str
         else:
             tested = f"{summary['abnormal']:,} abnormal" if study.has_normals else f"{summary['features']:,}"
             detail = f"Of {tested} {features_noun(study)}, none goes with significantly less {noun}."
+        closest = tables["features"].sort_values([f"{evidence}_q", f"{evidence}_p"])[:3]
+        if len(closest := closest[(closest[f"{evidence}_q"] < _NEAR_MISS) & (closest[f"{evidence}_r"] < 0)]):
+            q = closest[f"{evidence}_q"].max()
+            detail += f" Closest, at an FDR of {q:.0%}: {in_words(closest['gene'].unique())}."
         if counts["patients"] < _FEW_PATIENTS:
             detail += f" With {counts['patients']} patients, only very strong effects could be found."
-        return Finding(question=question, verdict="no", answer="No gene passed the tests.", detail=detail + caveat)
+        return Finding(question=question, verdict="no", answer="No gene passed the tests", detail=detail + caveat)
     top = tables["drivers"]["gene"][tables["drivers"]["evidence"] == evidence].unique()[:5]
-    answer = f"{counts['genes']:,} of {counted(counts['genes_tested'], 'genes')}, led by {in_words(top)}."
+    answer = f"{counts['genes']:,} of {counted(counts['genes_tested'], 'genes')}, led by {in_words(top)}"
     detail = f"In each, more methylation goes with less {noun}."
     if study.has_normals:
         ways = {"hypermethylated": f" (less {noun})", "hypomethylated": f" (more {noun})", "both_ways": ""}
@@ -78,14 +83,17 @@ def _drivers(study: Study, evidence: Evidence, tables: Tables, summary: dict[str
 def _protein(tables: Tables, summary: dict[str, Any]) -> Finding:
     counts, overlap, drivers = summary["overlap"], tables["overlap"], summary["drivers"]
     measured, question = counts["both"] + counts["rna_only"], "Does the effect reach the protein?"
-    answer = f"Shown for {counts['both']:,} of the {counted(measured, 'RNA drivers')} whose protein was measured."
+    answer = f"Shown for {counts['both']:,} of the {counted(measured, 'RNA drivers')} whose protein was measured"
     buffered = overlap["gene"][overlap["buffered"]][:4]
     detail = f"Buffered, with a clearly weaker effect on protein than on RNA: {counts['buffered']:,}"
-    detail += f" ({in_words(buffered)}{' first' * (counts['buffered'] > 4)})." if len(buffered) else "."
+    detail += f", {'led by' if counts['buffered'] > 4 else 'namely'} {in_words(buffered)}." if len(buffered) else "."
     detail += f" Undecided: {counts['rna_only'] - counts['buffered']:,}. In protein only: {counts['protein_only']:,}."
+    if measured and counts["both"] < measured / 2:
+        share = counts["protein_leans_same_way"] / measured
+        detail = f"The protein leans the same way in {share:.0%}, where chance gives half. {detail}"
     if not measured:
         answer, detail = (
-            "No RNA driver has its protein measured.",
+            "No RNA driver has its protein measured",
             f"Drivers in protein: {drivers['protein']['genes']:,}.",
         )
     if drivers["protein"]["patients"] < 0.8 * drivers["expression"]["patients"]:
@@ -100,7 +108,7 @@ def _subtypes(study: Study, tables: Tables, summary: dict[str, Any]) -> Finding:
     evidence, found = next(iter(summary["subtypes"].items()))
     tests = tables["subtype_tests"][tables["subtype_tests"]["evidence"] == evidence]
     clear, sizes = found["pac"] < CLEAR_PAC, in_words(found["sizes"].values())
-    answer = f"{len(found['sizes'])} groups, of {sizes} tumours" + ("." if clear else ", but they are not distinct.")
+    answer = f"{len(found['sizes'])} groups, of {sizes} tumours" + ", but they are not distinct" * (not clear)
     detail = f"{found['pac']:.0%} of pairs of tumours are clustered ambiguously (PAC); under {CLEAR_PAC:.0%} is clear."
     others = tests[tests["kind"] != "survival"]
     linked = [
