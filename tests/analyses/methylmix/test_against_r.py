@@ -114,7 +114,8 @@ def test_defaults_on_probes_with_gaps_and_protein():
     samples = cohort.samples.index
     typed = samples.where(samples.str.len() > 12, samples + "-01")
     cohort = replace(cohort, sample_data=batch.reindex(typed).set_axis(samples).to_frame())
-    result = ow.methylmix(cohort, resamples=2, consensus_draws=50, threads=1)
+    annotation = FOLDER / "annotation/hm27.tsv.gz"
+    result = ow.methylmix(cohort, probe_annotation=annotation, resamples=2, consensus_draws=50, threads=1)
     assert {"CHAD", "ALDOC"} <= set(result.drivers.gene)
     assert result.left_out.set_index("reason")["count"]["lie on a SNP"] == 169
     # Uncorrected, the subtypes are the batches.
