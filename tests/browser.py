@@ -23,7 +23,7 @@ def opened(address):
         page.on("pageerror", lambda error: problems.append(error))
         page.on("dialog", lambda dialog: (problems.append(dialog.message), dialog.dismiss()))
         page.route(
-            lambda url: not url.startswith(home),
+            lambda url: not url.startswith((home, "blob:")),
             lambda route: (problems.append(route.request.url), route.abort()),
         )
         page.goto(address)
@@ -36,5 +36,5 @@ def opened(address):
 def opened_report(path):
     with opened(path.resolve().as_uri()) as page:
         page.wait_for_selector("body[data-ready]", timeout=90_000)
-        assert page.locator(".chart[data-started]").count() == page.locator(".chart svg.marks").count() > 0
+        assert page.locator(".chart[data-started]").count() == page.locator(".chart svg.marks").count()
         yield page

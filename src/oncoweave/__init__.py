@@ -18,9 +18,14 @@ if TYPE_CHECKING:
     from oncoweave.io.export import to_mudata as to_mudata
     from oncoweave.io.read import read as read
     from oncoweave.results.result import Result as Result
+    from oncoweave.workflow.explore import compare_genes as compare_genes
+    from oncoweave.workflow.explore import gene as gene
+    from oncoweave.workflow.explore import rank_genes as rank_genes
+    from oncoweave.workflow.explore import search_results as search_results
     from oncoweave.workflow.importing import fetch as fetch
     from oncoweave.workflow.predict import load_model as load_model
     from oncoweave.workflow.predict import predict as predict
+    from oncoweave.workflow.run_all import run as run
 
 __all__ = ["OncoweaveError", "__version__"]
 
@@ -31,6 +36,11 @@ _HOMES = {
     "export": "io.export",
     "fetch": "workflow.importing",
     "to_mudata": "io.export",
+    "compare_genes": "workflow.explore",
+    "gene": "workflow.explore",
+    "rank_genes": "workflow.explore",
+    "run": "workflow.run_all",
+    "search_results": "workflow.explore",
     "load_model": "workflow.predict",
     "predict": "workflow.predict",
     "read": "io.read",

@@ -1,4 +1,3 @@
-from pathlib import Path
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
@@ -11,10 +10,9 @@ from tests.support import small_tables
 pytestmark = needs_browser
 
 
-def test_the_demo_report_draws_searches_and_links(command):
-    assert command("demo", "--out", "results")[0] == 0
-    with opened_report(Path("results/report.html")) as page:
-        expect(page.locator(".finding").nth(1)).to_contain_text("Yes: C-index 0.8")
+def test_the_report_draws_searches_and_links(small_result, tmp_path):
+    with opened_report(small_result.save(tmp_path)) as page:
+        expect(page.locator(".finding").nth(1)).to_contain_text("Yes: C-index 0.")
         genes = page.locator(".listing", has=page.get_by_label("Search All genes"))
         genes.get_by_role("searchbox").fill("tp53")
         expect(genes.locator("tbody td").first).to_have_text("TP53")
@@ -22,7 +20,7 @@ def test_the_demo_report_draws_searches_and_links(command):
         expect(page.locator("#vg-tooltip-element")).to_contain_text("Molecular")
         links = [link.get_attribute("href") for link in page.locator("main a").all()]
         assert len(links) > 20
-        assert all(Path("results", unquote(link)).is_file() for link in links)
+        assert all((tmp_path / unquote(link)).is_file() for link in links)
 
 
 def test_users_text_stays_text(tmp_path):
@@ -37,7 +35,10 @@ def test_users_text_stays_text(tmp_path):
     for figure in report.parent.rglob("*.svg"):
         assert not any(node.tag.endswith(("script", "img")) for node in ElementTree.parse(figure).iter())
     with opened_report(report) as page:
-        expect(page.locator("h2")).to_contain_text(markup)
+        expect(page.locator("h2").first).to_contain_text(markup)
+        page.get_by_label("Gene", exact=True).fill(markup)
+        page.keyboard.press("Enter")
+        expect(page.locator("#gene h2")).to_have_text(markup)
         page.locator("summary").first.click()
         expect(page.locator("details[open] .chart svg.marks").last).to_be_visible()
         assert page.locator("main img, main b").count() == 0

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from oncoweave.stats.concordance import bootstrap_c_index, c_index
-from oncoweave.stats.kaplan_meier import kaplan_meier, log_rank
+from oncoweave.stats.kaplan_meier import kaplan_meier, log_rank, survival_of_groups
 from oncoweave.stats.resampling import corrected_mean
 from oncoweave.stats.survival import Survival
 from oncoweave.stats.time_accuracy import baseline_hazard, time_dependent_auc
@@ -66,3 +66,10 @@ def test_overlapping_splits_widen_the_plain_t_test():
     plain = stats.ttest_1samp(values, 0.5).statistic
     interval = corrected_mean(np.append(values, np.nan), test_share=0.2, chance=0.5)
     assert interval.p == pytest.approx(stats.t.sf(plain / np.sqrt(1 + 100 / 4), 99))
+
+
+@given(st.integers(0, 1000))
+def test_many_groups_at_once_equal_their_own_curves(seed):
+    members = np.random.default_rng(seed).random((3, len(PLAIN))) < 0.5
+    expected = [[kaplan_meier(PLAIN[group]).at(time)[0] for time in (0.5, 5, 10)] for group in members]
+    assert_close(survival_of_groups(members, PLAIN, np.array([0.5, 5, 10])), expected, 1e-12)

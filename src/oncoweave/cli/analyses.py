@@ -1,7 +1,6 @@
 """Commands that run analyses and apply their models."""
 
 from collections.abc import Sequence
-from dataclasses import replace as with_changes
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +9,6 @@ from oncoweave.cli.terminal import say
 from oncoweave.engine.analysis import Analysis
 from oncoweave.results.predict_options import PredictOptions
 from oncoweave.vocabulary import FigureFormat
-from oncoweave.workflow.analyses import ANALYSES
 
 if TYPE_CHECKING:
     from oncoweave.workflow.analyse import Job
@@ -53,27 +51,6 @@ def command_for(analysis: Analysis) -> Command:
         figure_format: Save each figure in this format too, besides SVG. May be repeated.
     """
     return with_options(analysis.options)(command)
-
-
-def demo(*, out: Path = Path("demo-results"), replace: Switch = False) -> None:
-    """Write a report on a real cohort that ships with the package: TCGA adrenocortical carcinoma.
-
-    Args:
-        out: The results folder.
-        replace: Replace a run made from other inputs or options.
-    """
-    from oncoweave.io.demo import demo_cohort
-    from oncoweave.workflow.analyse import Job
-
-    analysis = ANALYSES["prognosis"]
-    job = Job.of(analysis, [demo_cohort()], analysis.options())
-    _run(
-        with_changes(job, provenance=with_changes(job.provenance, command=("oncoweave", "demo"))),
-        out,
-        None,
-        replace,
-        (),
-    )
 
 
 @with_options(PredictOptions)

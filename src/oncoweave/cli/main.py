@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
-from oncoweave.cli import analyses, cohorts
+from oncoweave.cli import analyses, cohorts, workflow
 from oncoweave.cli.flags import Command
 from oncoweave.cli.terminal import say
 from oncoweave.errors import OncoweaveError, OptionError
@@ -23,12 +23,15 @@ def _app() -> App:
         result_action="return_value",
     )
     commands: dict[str, Command] = {
-        "demo": analyses.demo,
+        "demo": workflow.demo,
         "import": cohorts.import_cohort,
         "fetch": cohorts.fetch,
         "describe": cohorts.describe,
+        "run": workflow.run,
         **{name: analyses.command_for(analysis) for name, analysis in COMMANDS.items()},
         "predict": analyses.predict,
+        "gene": workflow.gene,
+        "serve": workflow.serve,
         "export": cohorts.export,
         "simulate": cohorts.simulate,
     }

@@ -26,6 +26,15 @@ def _aligned(rows: Sequence[Sequence[object]]) -> Iterator[str]:
         yield "  ".join(padded).rstrip()
 
 
+def table_lines(table: Any) -> list[str]:
+    """A DataFrame, for a person."""
+    cells = [
+        ["" if cell != cell else f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in row]
+        for row in table.to_numpy(dtype=object)
+    ]
+    return list(_aligned([list(table.columns), *cells]))
+
+
 def cohort_lines(described: dict[str, Any]) -> list[str]:
     """What `Cohort.describe` says, for a person."""
     layers, endpoints = described["layers"], described["endpoints"]

@@ -1,6 +1,9 @@
-"""Progress bars, drawn on stderr when it is a terminal or a notebook."""
+"""Progress on stderr: bars in a terminal or a notebook, and lines for the app to read."""
 
-from collections.abc import Iterable, Iterator
+import os
+import sys
+import time
+from collections.abc import Iterable, Iterator, Sized
 from typing import TypeVar
 
 from rich.console import Console
@@ -9,9 +12,23 @@ from rich.progress import track
 
 Item = TypeVar("Item")
 
+LINES_VARIABLE = "ONCOWEAVE_PROGRESS_LINES"
+LINE_MARK = "\x02"
+
 
 def with_progress(items: Iterable[Item], label: str, total: int | None = None) -> Iterator[Item]:
+    if os.environ.get(LINES_VARIABLE):
+        return _with_lines(items, " ".join(label.split()), len(items) if isinstance(items, Sized) else total)
     console = Console(stderr=True)
     if not (console.is_terminal or console.is_jupyter):
         return iter(items)
     return iter(track(items, escape(label), total=total, console=console, transient=True))
+
+
+def _with_lines(items: Iterable[Item], label: str, total: int | None) -> Iterator[Item]:
+    last = 0.0
+    for done, item in enumerate(items):
+        if time.monotonic() > last + 0.3:
+            last = time.monotonic()
+            sys.stderr.write(f"{LINE_MARK}{done / total if total else ''} {label}\n")
+        yield item

@@ -62,6 +62,14 @@ def coding_symbols() -> list[str]:
     return list(_lookup().coding)
 
 
+def other_names(symbols: set[str]) -> dict[str, str]:
+    """The ids and aliases, in capitals, that resolve to any of `symbols`."""
+    lookup = _lookup()
+    return {
+        name: symbol for name, symbol in (lookup.aliases | lookup.symbols | lookup.stable).items() if symbol in symbols
+    }
+
+
 def resolve_gene(identifier: str, *, entrez: bool = True) -> Gene:
     """The current symbol, in any letter case, of an id or of several joined by `|`.
 

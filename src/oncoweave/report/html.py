@@ -1,21 +1,25 @@
-"""Pages as one self-contained HTML file that makes no request."""
+"""Pages as HTML: one self-contained file that makes no request, or a fragment for the app."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from html import escape
 from pathlib import Path
+from typing import Any
 
 import jinja2
 import vl_convert
 from markupsafe import Markup
 
-from oncoweave.report.page import Page
-from oncoweave.version import VERSION
+from oncoweave.report.page import Listing, Page
+from oncoweave.version import RESEARCH_ONLY, VERSION
 
 SIGNATURE = b'<meta name="generator" content="Oncoweave'
+ASSETS = Path(__file__).parent / "assets"
 
-_ASSETS = Path(__file__).parent / "assets"
 _ROWS_FOR_ONE_CANCER = 300
+# With more cancers than this, a saved report links to their figures instead of holding them.
+_CANCERS_IN_FULL = 6
 
 
 @dataclass(frozen=True)
@@ -27,17 +31,53 @@ class Chapter:
     cancers: Mapping[str, Page] = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class Overview:
+    """What a report says across its runs."""
+
+    skipped: Mapping[str, str]
+    """Why each analysis that was asked for did not run."""
+    converging: Listing | None
+    converging_text: str
+    gene_search: dict[str, Any] | None
+
+
 @cache
-def _template() -> jinja2.Template:
+def vega_bundle() -> str:
+    """A JavaScript module that defines `window.vegaEmbed`."""
+    return vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;").replace("</script", r"<\/script")
+
+
+@cache
+def _template(name: str) -> jinja2.Template:
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_ASSETS), autoescape=True, trim_blocks=True, lstrip_blocks=True
+        loader=jinja2.FileSystemLoader(ASSETS), autoescape=True, trim_blocks=True, lstrip_blocks=True
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters["thousands"] = "{:,}".format
-    vega = vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;").replace("</script", r"<\/script")
-    return environment.get_template("report.html", globals={"vega": Markup(vega), "version": VERSION})
+    return environment.get_template(name)
 
 
-def render_report(chapters: Sequence[Chapter], *, saved: bool = True) -> str:
+def render_report(chapters: Sequence[Chapter], *, saved: bool = True, overview: Overview | None = None) -> str:
     """`saved` adds links to the tables and figures that lie beside the report."""
-    return _template().render(chapters=chapters, saved=saved, cancer_rows=_ROWS_FOR_ONE_CANCER)
+    return _template("report.html").render(
+        chapters=chapters,
+        overview=overview,
+        saved=saved,
+        cancer_rows=_ROWS_FOR_ONE_CANCER,
+        cancers_in_full=_CANCERS_IN_FULL,
+        table_rows=None if len(chapters) == 1 else 5000,
+        vega=Markup(vega_bundle()),
+        version=VERSION,
+        research_only=RESEARCH_ONLY,
+    )
+
+
+def in_notebook(chapters: Sequence[Chapter]) -> str:
+    report = escape(render_report(chapters, saved=False))
+    return f'<iframe sandbox="allow-scripts" width="100%" height="720" srcdoc="{report}"></iframe>'
+
+
+def render_fragment(page: Page, files: str | None = None) -> str:
+    """A page without its surroundings. `files` is the address of the folder that holds its tables."""
+    return _template("fragment.html").render(page=page, files=files)

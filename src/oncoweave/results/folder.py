@@ -17,12 +17,15 @@ from oncoweave.io.writing import safe_names, table_bytes
 from oncoweave.report.html import SIGNATURE, Chapter, render_report
 from oncoweave.report.page import Page
 from oncoweave.results.files import json_bytes
+from oncoweave.results.gene_index import write_gene_index
 from oncoweave.results.model import Model
+from oncoweave.results.overview import overview_of
 from oncoweave.results.provenance import Provenance
 from oncoweave.vocabulary import FigureFormat
 
 RUN = FolderFormat("result", 1, "Give --name NAME to keep both, or --replace.")
 REPORT = "report.html"
+_ORDER = ("prognosis", "stemness", "methylmix", "regulation", "signature")
 
 
 @dataclass(frozen=True)
@@ -42,13 +45,15 @@ def check_target(results: Path, analysis: str, provenance: Provenance, name: str
     if results.is_file():
         raise OutputError(f"{results} is a file. Give --out a folder.")
     report = results / REPORT
-    if report.exists() and not (report.is_file() and _starts_as_report(report)):
+    if report.exists() and not is_report(report):
         raise OutputError(f"{report} was not made by Oncoweave. Move it, or choose another --out.")
-    _chapters(results, skip=folder)
+    _run_folders(results)
     return folder
 
 
-def _starts_as_report(path: Path) -> bool:
+def is_report(path: Path) -> bool:
+    if not path.is_file():
+        return False
     with path.open("rb") as file:
         return SIGNATURE in file.read(1000)
 
@@ -62,7 +67,7 @@ def save_run(
     name: str | None,
     replace: bool,
     formats: set[FigureFormat],
-) -> Path:
+) -> None:
     if unknown := formats - set(get_args(FigureFormat)):
         raise OptionError(f"Figures can be svg, pdf or png, not {some(sorted(unknown))}.")
     folder = check_target(results, analysis, provenance, name, replace)
@@ -79,9 +84,12 @@ def save_run(
         for place, figure in with_progress(figures, "Drawing figures"):
             for extension, content in export(figure.spec, formats).items():
                 (place / f"{figure.name}.{extension}").write_bytes(content)
+        together = " + ".join(one["cohort"] for one in provenance.inputs if "cohort" in one)
+        together = "all cancers" if cancers else together or "all"
+        scopes = {scope: (part.tables, part.page) for scope, part in ({together: pooled} | dict(cancers)).items()}
+        write_gene_index(staged, analysis, scopes)
         methods = {"methods": pooled.page.methods, "references": pooled.page.references}
         (staged / "provenance.json").write_bytes(json_bytes(provenance.to_json(*destination) | methods))
-    return renew_report(results)
 
 
 def _write_contents(folder: Path, contents: Contents, command: str) -> None:
@@ -94,23 +102,50 @@ def _write_contents(folder: Path, contents: Contents, command: str) -> None:
     (folder / "page.json").write_bytes(contents.page.model_copy(update={"command": command}).model_dump_json().encode())
 
 
+def is_current(folder: Path, provenance: Provenance, formats: set[FigureFormat]) -> bool:
+    """Whether the folder holds, whole, what this version would make of these inputs."""
+    manifest = RUN.manifest(folder)
+    if manifest is None or manifest.get("fingerprint") != provenance.fingerprint:
+        return False
+    files = manifest["files"]
+    return (
+        all((folder / file).exists() for file in files)
+        and formats <= {file.rsplit(".", 1)[-1] for file in files} | {"svg"}
+        and read_json(folder / "provenance.json")["versions"]["oncoweave"] == provenance.versions["oncoweave"]
+    )
+
+
 def renew_report(results: Path) -> Path:
-    write_file(results / REPORT, render_report(_chapters(results)).encode())
+    write_file(results / REPORT, render_report(read_chapters(results), overview=overview_of(results)).encode())
     return results / REPORT
 
 
-def _chapters(results: Path, skip: Path | None = None) -> list[Chapter]:
-    chapters = []
-    for folder in sorted(results.glob("[!.]*/")):
-        if folder != skip and RUN.manifest(folder):
-            pages = sorted(folder.glob("by-cancer/*/page.json"))
-            cancers = {page.parent.relative_to(folder).as_posix(): _read_page(page) for page in pages}
-            chapters.append(Chapter(folder.name, _read_page(folder / "page.json"), cancers))
-    return chapters
+def _run_folders(results: Path) -> list[Path]:
+    found = {folder: manifest for folder in results.glob("[!.]*/") if (manifest := RUN.manifest(folder))}
+    places = {name: place for place, name in enumerate(_ORDER)}
+    return sorted(found, key=lambda folder: (places.get(folder.name.split("-")[0], len(places)), folder.name))
 
 
-def _read_page(path: Path) -> Page:
+def page_folders(results: Path) -> list[Path]:
+    """Each run's folder, followed by those of its cancers."""
+    return [folder for run in _run_folders(results) for folder in (run, *sorted(run.glob("by-cancer/*/")))]
+
+
+def read_chapters(results: Path) -> list[Chapter]:
+    return [
+        Chapter(
+            run.name,
+            read_page(run),
+            {f"by-cancer/{one.name}": read_page(one) for one in sorted(run.glob("by-cancer/*/"))},
+        )
+        for run in _run_folders(results)
+    ]
+
+
+def read_page(folder: Path) -> Page:
     try:
-        return Page.model_validate(read_json(path))
+        return Page.model_validate(read_json(folder / "page.json"))
     except ValidationError as error:
-        raise StoreError(f"{path} is damaged. Run that analysis again, or remove its folder.") from error
+        raise StoreError(
+            f"{folder / 'page.json'} is damaged. Run that analysis again, or remove its folder."
+        ) from error

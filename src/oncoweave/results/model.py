@@ -14,9 +14,12 @@ from oncoweave.engine.output import write_file
 from oncoweave.errors import OutputError
 from oncoweave.results.files import json_bytes
 from oncoweave.results.predict_options import PredictOptions
-from oncoweave.version import VERSION
+from oncoweave.version import RESEARCH_ONLY, VERSION
+from oncoweave.vocabulary import LayerName, Scale
 
 FORMAT_VERSION = 1
+
+FormField = tuple[LayerName, str, Scale]
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class Model(BaseModel, ABC):
     format: Literal["oncoweave-model"] = "oncoweave-model"
     format_version: int = FORMAT_VERSION
     made_by: str = VERSION
+    notice: str = Field(RESEARCH_ONLY, repr=False)
     analysis: str
     training_checksums: list[str] = Field(repr=False)
 
@@ -44,6 +48,17 @@ class Model(BaseModel, ABC):
     def predict(self, cohort: Cohort, **options: Any) -> pd.DataFrame:
         """The score of every sample. `oncoweave.predict` gives the validation too."""
         return self.apply(cohort, PredictOptions.parse(options), None).scores
+
+    def form_fields(self) -> list[FormField]:
+        """The values that a user could type for one tumour; none if the model needs a whole profile."""
+        return []
+
+    def normal_fields(self) -> list[FormField]:
+        """Those for which a matched normal's value is used."""
+        return []
+
+    def layers_used(self) -> list[LayerName]:
+        return list(dict.fromkeys(layer for layer, _, _ in self.form_fields())) or ["expression", "methylation"]
 
     def to_bytes(self) -> bytes:
         return json_bytes(self.model_dump(mode="json"))

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -11,15 +10,13 @@ import pandas as pd
 
 from oncoweave.cohort.account import Account
 from oncoweave.errors import TooLittleDataError
-from oncoweave.report.html import Chapter, render_report
+from oncoweave.report.html import Chapter, in_notebook
 from oncoweave.report.page import Page
-from oncoweave.results.folder import Contents, save_run
+from oncoweave.results.folder import REPORT, Contents, renew_report, save_run
+from oncoweave.results.gene_index import EVIDENCE_COLUMNS as EVIDENCE_COLUMNS
 from oncoweave.results.model import Model
 from oncoweave.results.provenance import Provenance
 from oncoweave.vocabulary import FigureFormat
-
-EVIDENCE_COLUMNS = ("gene", "feature", "layer", "measure", "value", "q", "finding")
-"""Every analysis's `evidence` table starts with these. `finding` is empty unless there is one to state."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -73,19 +70,13 @@ class Result:
         name: str | None = None,
         replace: bool = False,
         figure_formats: Iterable[FigureFormat] = (),
+        renew: bool = True,
     ) -> Path:
         """Write `folder/<analysis>[-name]/`, renew `folder/report.html`, and return the report's path."""
         cancers = {cancer: result._contents() for cancer, result in self.by_cancer.items()}
-        return save_run(
-            Path(folder),
-            self.analysis,
-            self._contents(),
-            cancers,
-            self.provenance,
-            name,
-            replace,
-            set(figure_formats),
-        )
+        results = Path(folder)
+        save_run(results, self.analysis, self._contents(), cancers, self.provenance, name, replace, set(figure_formats))
+        return renew_report(results) if renew else results / REPORT
 
     def _contents(self) -> Contents:
         return Contents({**self.tables, "left_out": self.left_out}, self.summary, self.models, self.page)
@@ -95,5 +86,4 @@ class Result:
 
     def _repr_html_(self) -> str:
         cancers = {cancer: result.page for cancer, result in self.by_cancer.items()}
-        report = render_report([Chapter(self.analysis, self.page, cancers)], saved=False)
-        return f'<iframe sandbox="allow-scripts" width="100%" height="720" srcdoc="{escape(report)}"></iframe>'
+        return in_notebook([Chapter(self.analysis, self.page, cancers)])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc, ndtri
 
-from oncoweave.stats.arrays import Floats, Ints, divide
+from oncoweave.stats.arrays import Bools, Floats, Ints, divide
 from oncoweave.stats.survival import Survival
 
 
@@ -63,6 +63,19 @@ def kaplan_meier(outcome: Survival) -> Curve:
         survival / margin,
         np.minimum(survival * margin, 1),
     )
+
+
+def survival_of_groups(members: Bools, outcome: Survival, times: Floats) -> Floats:
+    """Survival at `times` in each of many groups (groups x patients); NaN once a group's follow-up has ended."""
+    # Taken one by one, events first, tied patients give the same product.
+    order = np.lexsort((~outcome.event, outcome.time))
+    inside = members[:, order]
+    at_risk = np.cumsum(inside[:, ::-1], axis=1)[:, ::-1]
+    survival = np.cumprod(1 - (inside & outcome.event[order]) / np.maximum(at_risk, 1), axis=1)
+    passed = np.searchsorted(outcome.time[order], times, side="right")
+    found = np.where(passed > 0, survival[:, passed - 1], 1.0)
+    followed = np.pad(at_risk, ((0, 0), (0, 1)))[:, np.searchsorted(outcome.time[order], times)] > 0
+    return np.where(followed | (found == 0), found, np.nan)
 
 
 def log_rank(outcome: Survival, groups: Ints) -> LogRank:

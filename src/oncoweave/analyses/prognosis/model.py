@@ -18,7 +18,7 @@ from oncoweave.errors import ScaleError, TooLittleDataError, some
 from oncoweave.prepare.normalise import LayerView, allows, analysis_scale, default_normalisation, view_of
 from oncoweave.prepare.platform import Profile
 from oncoweave.report.wording import counted
-from oncoweave.results.model import Model, Prediction
+from oncoweave.results.model import FormField, Model, Prediction
 from oncoweave.results.predict_options import PredictOptions
 from oncoweave.stats.arrays import Bools, Floats, Ints, row_moments
 from oncoweave.vocabulary import LayerName, Normalisation, Scale
@@ -108,6 +108,12 @@ class PrognosisModel(Model):
         )
         summary, lines = validate(self, cohort, pd.Series(risk, index=layer.samples), options, training, account)
         return Prediction(table, {"relative_to_cohort": relative} | summary, messages + lines, account)
+
+    def form_fields(self) -> list[FormField]:
+        return [] if self.depth_features else [(self.layer, term.feature, self.scale) for term in self.terms]
+
+    def layers_used(self) -> list[LayerName]:
+        return [self.layer]
 
     def _score(self) -> Score:
         weights, means, sds, medians = np.array([[t.weight, t.mean, t.sd, t.median] for t in self.terms], dtype=float).T

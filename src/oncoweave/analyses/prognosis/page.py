@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from oncoweave.analyses.prognosis.curves import curve_times
 from oncoweave.analyses.prognosis.group_sections import MODEL_COLOURS, group_sections, signature_map, time_title
 from oncoweave.analyses.prognosis.modelling import Modelling
 from oncoweave.analyses.prognosis.study import Study
@@ -14,9 +15,9 @@ from oncoweave.charts.base import BLUE, GREY, ORANGE, palette
 from oncoweave.charts.distributions import null_histogram, volcano
 from oncoweave.charts.estimates import bars, forest, lines
 from oncoweave.charts.heat_maps import grid
-from oncoweave.charts.survival import survival_curves
+from oncoweave.charts.survival import survival_curves, two_curves
 from oncoweave.cohort.layer import TITLES
-from oncoweave.report.page import Figure, Listing, Page, Section
+from oncoweave.report.page import Figure, GeneChart, Listing, Page, Section
 from oncoweave.report.wording import counted, in_words
 
 Tables = Mapping[str, pd.DataFrame]
@@ -42,6 +43,17 @@ def draw_page(study: Study, modelling: Modelling | None, tables: Tables, summary
         subtitle=" \N{MIDDLE DOT} ".join(facts),
         findings=findings(study, modelling, tables["genes"]),
         sections=[*sections, _cohort(study, tables)],
+        gene_charts=[
+            GeneChart(
+                table="gene_curves",
+                title=f"{endpoint_title(study).capitalize()} by its {TITLES[study.options.layer]}",
+                caption=(
+                    "Kaplan-Meier estimates at ten times, above and below the gene's median. The test is the hazard "
+                    "ratio's."
+                ),
+                spec=two_curves(curve_times(study), time_title(study)),
+            )
+        ],
         methods=paragraph,
         references=references,
         simulated=any(cohort.truth is not None for cohort in study.selection.cohorts),

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 
+from oncoweave.analyses.prognosis.curves import gene_curves
 from oncoweave.analyses.prognosis.modelling import fit_models, freeze
 from oncoweave.analyses.prognosis.options import PrognosisOptions
 from oncoweave.analyses.prognosis.page import draw_page
@@ -47,6 +48,7 @@ def _analyse(
     eligibility = judge_features(study, runner)
     screen = screen_features(study, eligibility, runner)
     tables, models = screen_tables(study, screen), {}
+    tables["gene_curves"] = gene_curves(study, screen.genes, runner)
     modelling = None if options.screen_only else fit_models(study, eligibility, sets, runner)
     if modelling:
         tables |= model_tables(modelling)

@@ -6,6 +6,7 @@ from typing import Any
 from oncoweave.cohort.layer import TITLES
 from oncoweave.errors import InputError
 from oncoweave.io.context import Context, Plan
+from oncoweave.io.formats.geo import is_series
 from oncoweave.io.formats.matrices import load_matrix
 from oncoweave.io.matrix import RawMatrix
 from oncoweave.io.sources import annotated, cbioportal, gdc, idat, loose
@@ -19,6 +20,15 @@ def is_bundle(source: Any) -> bool:
         path = Path(source).expanduser()
         return path.is_dir() or is_archive(path) or annotated.is_annotated_file(path)
     return annotated.is_annotated(source)
+
+
+def plain_files(source: Path) -> dict[Path, str]:
+    """Each file's likely role, if the source is a few tables that a user could assign; else nothing."""
+    files = [source] if source.is_file() else sorted(path for path in source.iterdir() if path.name[0] != ".")
+    is_whole = any(is_bundle(path) or is_series(path) for path in files)
+    if is_whole or len(files) > 12 or any(portal.recognises(files) for portal in (cbioportal, gdc, idat)):
+        return {}
+    return {path: loose.role_of(path, None).replace("unknown", "") for path in files}
 
 
 def plan_source(source: Any, context: Context, only: LayerName | None = None) -> Plan:

@@ -34,7 +34,7 @@ _NORMALS = re.compile(r"(^|[\W_])normals?([\W_]|$)")
 _SECOND_BEST = re.compile(r"z.?score|_pancan|percentile|all_lesions|all_data_by_genes|seg")
 
 
-def _role(path: Path, only: LayerName | None) -> str:
+def role_of(path: Path, only: LayerName | None) -> str:
     if is_series(path):
         return series_layer(path)
     described = f"{path.name} {sidecar(path).get('dataSubType', '')}".lower()
@@ -46,7 +46,7 @@ def _role(path: Path, only: LayerName | None) -> str:
 def plan(source: Path, files: Sequence[Path], context: Context, only: LayerName | None) -> Plan:
     by_role = defaultdict(list)
     for path in files:
-        role = _role(path, only)
+        role = role_of(path, only)
         normals = role in ("expression", "methylation") and _NORMALS.search(path.name.lower()) and len(files) > 1
         by_role[f"normal_{role}" if normals else role].append(path)
     ignored, unknown = by_role.pop("", []), by_role.pop("unknown", [])

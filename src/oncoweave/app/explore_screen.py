@@ -1,0 +1,125 @@
+"""Explore: each run's figures and tables, and questions across the runs."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from shiny import Inputs, reactive, render, ui
+
+from oncoweave.app.parts import Shared, advice, answer, problem, show_page
+from oncoweave.errors import OncoweaveError
+from oncoweave.reference.gene_sets import hallmark_sets
+from oncoweave.report.wording import set_title
+from oncoweave.results.folder import REPORT, page_folders, read_page
+from oncoweave.results.gene_index import gene_indices
+from oncoweave.workflow import explore
+
+_NOTHING = "There are no results yet. Start an analysis under Run."
+
+
+def layout() -> ui.Tag:
+    sets = {"": "none"} | {name: set_title(name) for name in hallmark_sets()}
+
+    def fields(*controls: ui.TagChild) -> ui.Tag:
+        return ui.div(*controls, class_="fields")
+
+    views = ui.navset_pill(
+        ui.nav_panel("Analyses", ui.output_ui("explore_runs"), ui.output_ui("explore_run_page")),
+        ui.nav_panel(
+            "Gene",
+            fields(
+                ui.input_text("explore_gene", "Symbol, alias or id, then Enter", update_on="blur"),
+                ui.output_ui("explore_cancers"),
+            ),
+            ui.output_ui("explore_gene_page"),
+        ),
+        ui.nav_panel("Converging evidence", ui.output_ui("explore_ranking")),
+        ui.nav_panel(
+            "Compare cancers",
+            fields(
+                ui.output_ui("explore_measures"),
+                ui.input_select("explore_set", "Gene set", sets),
+                ui.input_text("explore_genes", "Or genes, then Enter", update_on="blur"),
+            ),
+            ui.output_ui("explore_heat_map"),
+        ),
+        ui.nav_panel(
+            "Clinical feature",
+            fields(ui.input_text("explore_feature", "A column or level, then Enter", update_on="blur")),
+            ui.output_ui("explore_feature_page"),
+        ),
+        id="explore_view",
+    )
+    return ui.div(views)
+
+
+def serve(answers: Inputs, _output: Any, shared: Shared) -> None:
+    results = shared.workspace.results
+
+    @reactive.calc
+    def pages() -> list[str]:
+        shared.changes()
+        return [folder.relative_to(results).as_posix() for folder in page_folders(results)]
+
+    _serve_runs(answers, results, pages)
+
+    def shown(asked: object, prompt: str, make: Callable[[], explore.View]) -> ui.TagChild:
+        if not pages() or not asked:
+            return advice(prompt if pages() else _NOTHING)
+        try:
+            return show_page(make().page)
+        except OncoweaveError as error:
+            return problem(str(error))
+
+    @render.ui
+    def explore_cancers() -> ui.TagChild:
+        cancers = explore.cancers_in(gene_indices(results)) if pages() else []
+        choices = {"": "all patients"} | {name: name for name in cancers}
+        return ui.input_select("explore_cancer", "Charts of", choices) if len(cancers) > 1 else None
+
+    @render.ui
+    def explore_gene_page() -> ui.TagChild:
+        name, cancer = answer(answers, "explore_gene"), answer(answers, "explore_cancer") or None
+        return shown(name, "Type a gene, such as TP53.", lambda: explore.gene(results, name, cancer=cancer))
+
+    @render.ui
+    def explore_ranking() -> ui.TagChild:
+        return shown(True, "", lambda: explore.rank_genes(results))
+
+    @render.ui
+    def explore_measures() -> ui.TagChild:
+        return (
+            ui.input_select("explore_measure", "Measure", explore.measures_in(gene_indices(results)))
+            if pages()
+            else None
+        )
+
+    @render.ui
+    def explore_heat_map() -> ui.TagChild:
+        genes = re.findall(r"[^\s,;]+", answer(answers, "explore_genes"))
+        gene_set, measure = answer(answers, "explore_set") or None, answer(answers, "explore_measure")
+        prompt = "Choose a gene set, or type some genes."
+        return shown(
+            genes or gene_set, prompt, lambda: explore.compare_genes(results, genes, gene_set=gene_set, measure=measure)
+        )
+
+    @render.ui
+    def explore_feature_page() -> ui.TagChild:
+        text = answer(answers, "explore_feature")
+        return shown(text, "Type a clinical feature, such as stage.", lambda: explore.search_results(results, text))
+
+
+def _serve_runs(answers: Inputs, results: Path, pages: Callable[[], list[str]]) -> None:
+    @render.ui
+    def explore_runs() -> ui.TagChild:
+        if not pages():
+            return advice(_NOTHING)
+        choices = {page: page.replace("/by-cancer/", ", only ") for page in pages()}
+        report = ui.a("Open the whole report", href=f"files/{REPORT}", target="_blank")
+        return ui.div(ui.input_select("explore_run", "Run", choices), report, class_="fields")
+
+    @render.ui
+    def explore_run_page() -> ui.TagChild:
+        chosen = answer(answers, "explore_run")
+        return show_page(read_page(results / chosen), f"files/{chosen}") if chosen in pages() else None

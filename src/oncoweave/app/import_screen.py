@@ -1,0 +1,116 @@
+"""Import: upload files or choose a folder, see what was understood, and correct it."""
+
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from shiny import Inputs, reactive, render, ui
+
+from oncoweave.app.forms import flags_from, form
+from oncoweave.app.parts import Shared, advice, answer, field_id, job_panel, serve_job_panel, telling_refusals
+from oncoweave.app.workspace import Workspace
+from oncoweave.cohort.layer import TITLES
+from oncoweave.engine.options import flag
+from oncoweave.errors import InputError
+from oncoweave.io.options import ImportOptions
+from oncoweave.io.sources.detect import plain_files
+from oncoweave.io.writing import safe_names
+from oncoweave.workflow.importing import QUALITY_PAGE
+
+_ROLES = {
+    "": "leave out",
+    **{str(name): title for name, title in TITLES.items()},
+    "clinical": "clinical data",
+    "samples": "sample sheet",
+    "normal_expression": "expression of normals",
+    "normal_methylation": "methylation of normals",
+    "antibody_map": "antibody map",
+    "platform": "array platform",
+}
+
+
+def layout(workspace: Workspace) -> ui.Tag:
+    return ui.div(
+        ui.div(
+            ui.input_file("import_upload", "Upload tables, or a study's archive", multiple=True),
+            ui.output_ui("import_sources"),
+            ui.input_text("import_cohort", "Name of the cohort", "cohort"),
+            class_="fields",
+        ),
+        ui.output_ui("import_roles"),
+        ui.tags.details(
+            ui.tags.summary("Correct a scale or a column"),
+            form(ImportOptions, "import_option_", workspace, skip=["name"]),
+        ),
+        ui.input_checkbox("import_replace", "Replace a cohort of this name"),
+        ui.input_action_button("import_start", "Import", class_="btn-primary"),
+        job_panel("import"),
+        ui.output_ui("import_quality"),
+    )
+
+
+def serve(answers: Inputs, output: Any, shared: Shared) -> None:
+    workspace, done = shared.workspace, serve_job_panel("import", answers, output, shared.jobs)
+    uploaded: reactive.Value[Path | None] = reactive.value(None)
+
+    @reactive.effect
+    @reactive.event(answers.import_upload)
+    def _keep() -> None:
+        folder = workspace.new_folder("upload")
+        workspace.keep(answers.import_upload(), folder)
+        uploaded.set(folder)
+
+    @render.ui
+    def import_sources() -> ui.TagChild:
+        choices = workspace.choices(workspace.sources())
+        chosen = ui.input_select("import_source", "Or choose a folder", choices, selected=str(uploaded() or "") or None)
+        return (
+            ui.div(chosen, class_="fresh" if uploaded() else None)
+            if choices
+            else advice("To choose a folder instead, start the app with --data FOLDER.")
+        )
+
+    @render.ui
+    def import_roles() -> ui.TagChild:
+        with telling_refusals():
+            source = answer(answers, "import_source")
+            roles = plain_files(workspace.inside(source)) if source else {}
+            selects = (
+                ui.input_select(field_id("role", path), path.name, _ROLES, selected=role)
+                for path, role in roles.items()
+            )
+            return ui.div(ui.h3("What each file holds"), ui.div(*selects, class_="fields")) if roles else None
+        return None
+
+    @reactive.effect
+    @reactive.event(answers.import_start)
+    def _start() -> None:
+        with telling_refusals():
+            if not answer(answers, "import_source"):
+                raise InputError("Upload some files first, or choose a folder.")
+            source, name = (
+                workspace.inside(answer(answers, "import_source")),
+                answer(answers, "import_cohort") or "cohort",
+            )
+            roles = {path: answer(answers, field_id("role", path)) for path in plain_files(source)}
+            files = (
+                [f"{flag(role)}={path}" for path, role in roles.items() if role and role in _ROLES]
+                if roles
+                else [source]
+            )
+            out = workspace.results / "cohorts" / safe_names([name])[name]
+            options = flags_from(ImportOptions, "import_option_", answers, workspace)
+            shared.jobs.start(
+                "import", ["import", *files, *options, f"--out={out}", *["--replace"] * answers.import_replace()], out
+            )
+
+    @render.ui
+    def import_quality() -> ui.TagChild:
+        job = done()
+        if job is None:
+            return None
+        page = quote(f"files/cohorts/{job.product.name}/{QUALITY_PAGE}")
+        return ui.div(
+            advice("If that is right, go on to Run. If not, correct it above and import again."),
+            ui.tags.iframe(src=page, title="Quality"),
+        )

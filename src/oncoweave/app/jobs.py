@@ -1,0 +1,84 @@
+"""Work in the background. Each job is the command that a user could have typed, in a process of its own.
+
+Jobs belong to the server, not to a page, so a reload loses nothing.
+"""
+
+import os
+import shlex
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from oncoweave.engine.progress import LINE_MARK, LINES_VARIABLE
+from oncoweave.errors import OncoweaveError
+
+_GRACE_SECONDS = 3
+
+
+@dataclass
+class Job:
+    words: Sequence[str]
+    product: Path
+    """What it writes."""
+    status: Literal["running", "done", "failed", "cancelled"] = "running"
+    step: str = "Starting"
+    share: float | None = None
+    lines: list[str] = field(default_factory=list)
+
+    @property
+    def command(self) -> str:
+        return shlex.join(["oncoweave", *self.words])
+
+
+class Jobs:
+    """The latest job of each screen. One runs at a time, since each uses every core."""
+
+    def __init__(self, scratch: Path) -> None:
+        self.latest: dict[str, Job] = {}
+        self.finished = 0
+        self._scratch = scratch
+        self._running: tuple[Job, subprocess.Popen[str]] | None = None
+
+    def start(self, screen: str, words: Sequence[object], product: Path) -> None:
+        if self._running:
+            raise OncoweaveError("Other work is still running. Wait for it, or cancel it.")
+        job = self.latest[screen] = Job([str(word) for word in words], product)
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "oncoweave", *job.words],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            errors="replace",
+            env=os.environ | {LINES_VARIABLE: "1", "TMPDIR": str(self._scratch.resolve()), "PYTHONUTF8": "1"},
+        )
+        self._running = job, process
+        threading.Thread(target=self._follow, args=(job, process), daemon=True).start()
+
+    def cancel(self) -> None:
+        """An interrupt lets the command take its half-written output away."""
+        if self._running:
+            job, process = self._running
+            job.status = "cancelled"
+            process.send_signal(signal.SIGINT if os.name == "posix" else signal.SIGTERM)
+            killer = threading.Timer(_GRACE_SECONDS, process.kill)
+            killer.daemon = True
+            killer.start()
+
+    def _follow(self, job: Job, process: "subprocess.Popen[str]") -> None:
+        with process:
+            for line in process.stdout or ():
+                if line.startswith(LINE_MARK):
+                    share, _, job.step = line.removeprefix(LINE_MARK).strip("\n").partition(" ")
+                    job.share = float(share) if share else None
+                else:
+                    job.lines.append(line.rstrip())
+        self._running = None
+        if job.status == "running":
+            job.status = "failed" if process.returncode else "done"
+        self.finished += 1

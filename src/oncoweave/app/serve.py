@@ -1,0 +1,111 @@
+"""The app put together, and its server."""
+
+import secrets
+import shutil
+import socket
+import tempfile
+import webbrowser
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import uvicorn
+from shiny import App, Inputs, Outputs, Session, reactive, ui
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from oncoweave.app import explore_screen, import_screen, predict_screen, run_screen
+from oncoweave.app.guard import Guard
+from oncoweave.app.jobs import Jobs
+from oncoweave.app.parts import Shared
+from oncoweave.app.workspace import Workspace
+from oncoweave.charts.export import export
+from oncoweave.errors import InputError, OutputError
+from oncoweave.report.html import ASSETS, vega_bundle
+from oncoweave.results.folder import page_folders
+from oncoweave.version import RESEARCH_ONLY
+
+_OWN_ASSETS = Path(__file__).parent / "assets"
+
+
+def _layout(workspace: Workspace) -> ui.Tag:
+    head = ui.head_content(
+        ui.tags.link(rel="icon", href="data:,"),
+        ui.tags.style(ui.HTML((ASSETS / "page.css").read_text() + (_OWN_ASSETS / "app.css").read_text())),
+        ui.tags.script(type="module", src="vega.js"),
+        ui.tags.script(type="module", src="app.js"),
+    )
+    return ui.page_navbar(
+        ui.nav_panel("Import", import_screen.layout(workspace)),
+        ui.nav_panel("Run", run_screen.layout()),
+        ui.nav_panel("Explore", explore_screen.layout()),
+        ui.nav_panel("Predict", predict_screen.layout(workspace)),
+        title="Oncoweave",
+        id="screen",
+        selected="Explore" if page_folders(workspace.results) else "Import",
+        header=head,
+        footer=ui.tags.footer(RESEARCH_ONLY),
+        lang="en",
+    )
+
+
+async def _figure(request: Request) -> Response:
+    """Draw the chart that the page posts, as the commands would."""
+    try:
+        files = await run_in_threadpool(export, await request.json(), {"pdf"})
+    except ValueError:
+        return PlainTextResponse("That is not a chart.", 400)
+    return Response(
+        files["pdf" if request.path_params["kind"] == "pdf" else "svg"], media_type="application/octet-stream"
+    )
+
+
+def build_app(workspace: Workspace, jobs: Jobs, token: str) -> Guard:
+    def server(answers: Inputs, output: Outputs, _session: Session) -> None:
+        changes = reactive.poll(lambda: jobs.finished, 0.3)(lambda: jobs.finished)
+        for screen in (import_screen, run_screen, explore_screen, predict_screen):
+            screen.serve(answers, output, Shared(workspace, jobs, changes))
+
+    def script(text: str) -> Any:
+        return lambda _: Response(text, media_type="text/javascript")
+
+    routes = [
+        Route("/vega.js", script(vega_bundle())),
+        Route("/app.js", script((ASSETS / "page.js").read_text() + (_OWN_ASSETS / "app.js").read_text())),
+        Route("/figure.{kind}", _figure, methods=["POST"]),
+        Mount("/files", StaticFiles(directory=workspace.results)),
+        Mount("/", App(lambda _: _layout(workspace), server)),
+    ]
+    return Guard(Starlette(routes=routes), token)
+
+
+def serve(results: Path, data: Sequence[Path], *, port: int, browser: bool, announce: Callable[..., None]) -> None:
+    for folder in data:
+        if not folder.is_dir():
+            raise InputError(f"--data {folder} is not a folder.")
+    workspace = Workspace(results, data)
+    try:
+        workspace.scratch.mkdir(parents=True, exist_ok=True)
+        listener = socket.create_server(("127.0.0.1", port))
+    except (OSError, OverflowError) as error:
+        raise OutputError(f"The app cannot start ({error}). Choose another folder or --port.") from error
+    # Uploads pass through temporary files, and must stay in the app's folder too.
+    tempfile.tempdir = scratch = tempfile.mkdtemp(dir=workspace.scratch.resolve())
+    token, jobs = secrets.token_urlsafe(24), Jobs(Path(scratch))
+    address = f"http://127.0.0.1:{listener.getsockname()[1]}/?token={token}"
+    app = build_app(workspace, jobs, token)
+    announce(f"Open {address}", "Stop it with Ctrl-C.")
+    if browser:
+        # A command line is visible to the machine's other users, so the browser gets a private file instead.
+        door = Path(scratch, "open.html")
+        door.write_text(f'<meta http-equiv="refresh" content="0; url={address}">')
+        webbrowser.open(door.as_uri())
+    try:
+        uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=1)).run(sockets=[listener])
+    finally:
+        jobs.cancel()
+        shutil.rmtree(scratch, ignore_errors=True)

@@ -1,0 +1,175 @@
+"""Commands that span the analyses."""
+
+import json
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter
+
+from oncoweave.cli.flags import Switch, with_options
+from oncoweave.cli.terminal import say, table_lines
+from oncoweave.engine.options import AnalysisOptions
+from oncoweave.errors import OncoweaveError, OptionError
+from oncoweave.vocabulary import FigureFormat
+
+if TYPE_CHECKING:
+    from oncoweave.workflow.run_all import Outcome
+
+
+def _run(cohorts: Sequence[Any], out: Path, **settings: Any) -> None:
+    from oncoweave.results.folder import REPORT, read_page
+    from oncoweave.workflow.run_all import run as run_all
+
+    def tell(outcome: "Outcome") -> None:
+        say(f"{outcome.analysis}: {outcome.status}. {outcome.message}".rstrip())
+        if outcome.status == "done":
+            say(*(f"  {one.question} {one.answer}" for one in read_page(out / outcome.analysis).findings))
+
+    statuses = [outcome.status for outcome in run_all(*cohorts, out=out, on_outcome=tell, **settings)]
+    if set(statuses) & {"done", "up to date"}:
+        say("", f"Open {out / REPORT}")
+    if "failed" in statuses or set(statuses) == {"skipped"}:
+        raise OncoweaveError("Not everything could be run; see above.")
+
+
+def _apply(settings: dict[str, Any], assignments: Sequence[str]) -> None:
+    given: dict[tuple[str, str], list[Any]] = {}
+    for assignment in assignments:
+        target, equals, value = assignment.partition("=")
+        analysis, dot, option = target.partition(".")
+        if not (equals and dot):
+            raise OptionError(f"--set {assignment!r} should look like prognosis.endpoint=PFI.")
+        given.setdefault((analysis, option.replace("-", "_")), []).append(
+            json.loads(value) if value in ("true", "false") else value
+        )
+    for (analysis, option), values in given.items():
+        settings.setdefault(analysis, {})[option] = values if len(values) > 1 else values[0]
+
+
+@with_options(AnalysisOptions)
+def run(
+    *cohorts: Path,
+    out: Path | None = None,
+    config: Path | None = None,
+    only: list[str] | None = None,
+    outcome: list[str] | None = None,
+    positive: list[str] | None = None,
+    assignments: Annotated[list[str] | None, Parameter(name="--set")] = None,
+    replace: Switch = False,
+    figure_format: list[FigureFormat] | None = None,
+    **options: Any,
+) -> None:
+    """Run every analysis that the layers allow. A rerun does only what changed.
+
+    Args:
+        cohorts: One or more folders written by import.
+        out: The results folder.
+        config: A TOML file of these options, with a table for each analysis. Flags override it.
+        only: Run only this analysis. May be repeated.
+        outcome: The clinical column for the signature. Without it there is none.
+        positive: A level of that column that the signature marks. May be repeated.
+        assignments: An option of one analysis, as in prognosis.endpoint=PFI. May be repeated.
+        replace: Replace runs made from other inputs or options.
+        figure_format: Save each figure in this format too, besides SVG. May be repeated.
+    """
+    from oncoweave.workflow.run_all import read_settings
+
+    settings = (read_settings(config) if config else {}) | options
+    _apply(
+        settings,
+        [
+            *(f"signature.outcome={one}" for one in outcome or ()),
+            *(f"signature.positive={one}" for one in positive or ()),
+            *(assignments or ()),
+        ],
+    )
+    listed, folder = settings.pop("cohorts", []), settings.pop("out", None)
+    if (out or folder) is None:
+        raise OptionError("Give --out, or `out` in the --config file.")
+    settings |= {"only": only} if only else {}
+    settings |= {"figure_formats": figure_format} if figure_format else {}
+    _run(
+        cohorts or (listed if isinstance(listed, list) else [listed]),
+        out or folder,
+        **settings | ({"replace": True} if replace else {}),
+    )
+
+
+def demo(*, out: Path = Path("demo-results"), simulated: Switch = False, replace: Switch = False) -> None:
+    """Write a report on a real cohort that ships with the package: TCGA adrenocortical carcinoma.
+
+    Args:
+        out: The results folder. The cohort is kept in it, under cohorts.
+        simulated: Use a simulated cohort, which has the layers for all five analyses.
+        replace: Replace runs made from other inputs or options.
+    """
+    from oncoweave.workflow.demo import prepare_demo
+
+    cohort, settings = prepare_demo(out, simulated=simulated, replace=replace)
+    _run([cohort], out, replace=replace, **settings)
+
+
+def gene(
+    results: Path,
+    /,
+    *genes: str,
+    cancer: str | None = None,
+    gene_set: str | None = None,
+    measure: str | None = None,
+    search: str | None = None,
+    out: Path | None = None,
+) -> None:
+    """Show every analysis's evidence on a gene. With no gene, rank genes by converging evidence.
+
+    Args:
+        results: A results folder.
+        genes: A symbol, alias or id. Several give a heat map by cancer.
+        cancer: The cancer whose charts are drawn. By default, all patients together.
+        gene_set: A Hallmark set to draw as a heat map, such as E2F_TARGETS.
+        measure: The heat map's measure, or a part of its name.
+        search: Show instead whatever mentions a clinical feature or other words.
+        out: Write the page, if this ends in .html, or else the table.
+    """
+    from oncoweave.engine.output import new_file
+    from oncoweave.io.writing import table_bytes
+    from oncoweave.workflow import explore
+
+    if search:
+        view = explore.search_results(results, search)
+    elif gene_set or measure or len(genes) > 1:
+        view = explore.compare_genes(results, genes, gene_set=gene_set, measure=measure)
+    else:
+        view = (
+            explore.gene(results, genes[0], cancer=cancer)
+            if genes
+            else explore.rank_genes(results, limit=None if out else 20)
+        )
+    if out is None:
+        return say(*table_lines(view.table), to=sys.stdout)
+    if out.suffix.lower() == ".html":
+        view.save(out)
+    else:
+        with new_file(out) as partial:
+            partial.write_bytes(table_bytes(view.table))
+    return say(f"Wrote {out}")
+
+
+def serve(
+    results: Path = Path("results"), /, *, data: list[Path] | None = None, port: int = 0, browser: bool = True
+) -> None:
+    """Start the web app on this machine: import, run, explore and predict without scripts.
+
+    Args:
+        results: The folder that the app shows and writes to. It writes nowhere else.
+        data: A further folder that the app may read downloads and cohorts from. May be repeated.
+        port: The port on 127.0.0.1. By default a free one.
+        browser: Open it in the browser.
+    """
+    from oncoweave.engine.extras import optional_library
+
+    optional_library("shiny", "app", "The app")
+    from oncoweave.app.serve import serve as start
+
+    start(results, data or [], port=port, browser=browser, announce=say)

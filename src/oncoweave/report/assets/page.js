@@ -1,0 +1,79 @@
+const PAGE_ROWS = 10;
+
+const dataOf = (element) => JSON.parse(element.querySelector(":scope > script").textContent);
+
+function show(value) {
+  if (typeof value !== "number") return value ?? "";
+  if (value !== 0 && Math.abs(value) < 0.001) return value.toExponential(1);
+  return value.toLocaleString("en", { maximumSignificantDigits: 12 });
+}
+
+function compare(a, b, direction) {
+  if (a === null || b === null) return (a === null) - (b === null);
+  return direction * (typeof a === "number" && typeof b === "number" ? a - b : String(a).localeCompare(b));
+}
+
+function fillListing(listing, rows = dataOf(listing)) {
+  const search = listing.querySelector("input");
+  const more = listing.querySelector(".more");
+  const headings = [...listing.querySelectorAll("th")];
+  const numeric = headings.map((_, column) => rows.some((row) => typeof row[column] === "number"));
+  let limit = PAGE_ROWS;
+
+  function draw() {
+    const query = search?.value.trim().toLowerCase() ?? "";
+    const texts = (row) => row.filter((cell) => typeof cell === "string").map((cell) => cell.toLowerCase());
+    const found = query ? rows.filter((row) => texts(row).some((text) => text.includes(query))) : rows;
+    // TP53 comes before TP53BP1.
+    if (query) found.sort((a, b) => texts(b).includes(query) - texts(a).includes(query));
+    const body = listing.querySelector("tbody");
+    body.replaceChildren();
+    for (const row of found.slice(0, limit)) {
+      const line = body.insertRow();
+      row.forEach((value, column) => {
+        const cell = line.insertCell();
+        cell.textContent = cell.title = show(value);
+        cell.classList.toggle("number", numeric[column]);
+      });
+    }
+    const count = found.length ? `${show(Math.min(limit, found.length))} of ${show(found.length)} rows` : "No rows";
+    listing.querySelector(".count").textContent = count;
+    more.hidden = found.length <= limit;
+  }
+
+  headings.forEach((heading, column) => {
+    heading.classList.toggle("number", numeric[column]);
+    heading.addEventListener("click", () => {
+      const direction = heading.ariaSort === "ascending" ? -1 : 1;
+      for (const other of headings) other.ariaSort = null;
+      heading.ariaSort = direction > 0 ? "ascending" : "descending";
+      rows.sort((a, b) => compare(a[column], b[column], direction));
+      draw();
+    });
+  });
+  search?.addEventListener("input", draw);
+  more.addEventListener("click", () => {
+    limit *= 3;
+    draw();
+  });
+  listing.rows = rows;
+  draw();
+}
+
+async function drawChart(chart, spec) {
+  chart.spec = spec;
+  await vegaEmbed(chart, spec, { actions: false, renderer: "svg" });
+}
+
+// What lies in a closed <details> waits until it is opened.
+async function fill(container) {
+  const pending = (selector) =>
+    [...container.querySelectorAll(`${selector}:not([data-started])`)]
+      .filter((element) => !element.closest("details:not([open])"))
+      .map((element) => (element.toggleAttribute("data-started"), element));
+  pending(".listing").forEach(fillListing);
+  for (const chart of pending(".chart")) {
+    await drawChart(chart, dataOf(chart));
+    await new Promise((resume) => setTimeout(resume));
+  }
+}

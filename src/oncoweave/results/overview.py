@@ -1,0 +1,50 @@
+"""The report's opening: what was skipped, and the evidence on each gene across the runs."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from oncoweave.engine.output import read_json, write_file
+from oncoweave.report.genes import (
+    CONVERGING_TEXT,
+    EVIDENCE_HEADINGS,
+    SHARDS,
+    across_cancers,
+    as_text,
+    converging_listing,
+    name_shards,
+)
+from oncoweave.report.html import Overview
+from oncoweave.results.files import json_bytes
+from oncoweave.results.gene_index import converging, gene_indices
+
+_SKIPPED = ".oncoweave-skipped.json"
+_CONVERGING_ROWS = 500
+
+
+def record_skipped(results: Path, reasons: Mapping[str, str]) -> None:
+    write_file(results / _SKIPPED, json_bytes(reasons))
+
+
+def overview_of(results: Path) -> Overview:
+    skipped = read_json(results / _SKIPPED) if (results / _SKIPPED).exists() else {}
+    skipped = {name: reason for name, reason in skipped.items() if not (results / name).exists()}
+    indices = gene_indices(results)
+    if not indices:
+        return Overview(skipped, None, "", None)
+    search = {
+        "names": name_shards(gene for index in indices for gene in index.about["genes"]),
+        "headings": list(EVIDENCE_HEADINGS.items()),
+        "across": across_cancers(),
+        "runs": [
+            {
+                "name": index.folder.name,
+                "whole": index.about["whole"],
+                "charts": index.about["charts"][index.about["pooled"]],
+                "shards": as_text(index.read(f"brief/{place}" for place in range(SHARDS))),
+            }
+            for index in indices
+        ],
+    }
+    several = len({index.about["analysis"] for index in indices}) > 1
+    listing = converging_listing(converging(indices, _CONVERGING_ROWS)) if several else None
+    return Overview(skipped, listing, CONVERGING_TEXT, search)

@@ -1,0 +1,242 @@
+"""Questions put to a results folder: one gene, many genes, or a clinical feature."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from oncoweave.charts.heat_maps import grid
+from oncoweave.engine.output import write_file
+from oncoweave.errors import InputError, OutputError, some
+from oncoweave.reference.gene_sets import hallmark_sets
+from oncoweave.reference.genes import resolve_gene
+from oncoweave.report.genes import CONVERGING_TEXT, EVIDENCE_HEADINGS, across_cancers, converging_listing, with_rows
+from oncoweave.report.html import Chapter, in_notebook, render_report
+from oncoweave.report.page import Figure, Finding, Listing, Page, Section
+from oncoweave.report.wording import counted, set_title
+from oncoweave.results.folder import is_report, read_chapters
+from oncoweave.results.gene_index import GeneIndex, converging, gene_indices
+
+MOST_GENES = 300
+_SOURCE = "Each figure is from the run named beside it, whose own page gives the method. q is within that run."
+
+
+@dataclass(frozen=True, repr=False)
+class View:
+    """An answer from a results folder. It draws itself in a notebook."""
+
+    table: pd.DataFrame
+    page: Page
+
+    def save(self, path: str | Path) -> Path:
+        """Write it as one HTML file."""
+        target = Path(path)
+        if target.exists() and not is_report(target):
+            raise OutputError(f"{target} was not made by Oncoweave. Choose another name.")
+        write_file(target, render_report([Chapter(self.page.title, self.page)], saved=False).encode())
+        return target
+
+    def _repr_html_(self) -> str:
+        return in_notebook([Chapter(self.page.title, self.page)])
+
+
+def _indices(results: str | Path) -> list[GeneIndex]:
+    indices = gene_indices(Path(results).expanduser())
+    if not indices:
+        raise InputError(f"{results} holds no analysis of genes. Run one with --out {results} first.")
+    return indices
+
+
+def _page(
+    title: str,
+    subtitle: str,
+    section: Section,
+    indices: Sequence[GeneIndex],
+    *words: object,
+    findings: Sequence[Finding] = (),
+) -> Page:
+    return Page(
+        title=title,
+        subtitle=subtitle,
+        findings=list(findings),
+        sections=[section],
+        methods=_SOURCE,
+        references=[],
+        command=shlex.join(["oncoweave", "gene", *map(str, words)]),
+        simulated=any(index.about["simulated"] for index in indices),
+    )
+
+
+def _symbols(typed: Sequence[str], indices: Sequence[GeneIndex]) -> dict[str, str | None]:
+    known = {gene for index in indices for gene in index.about["genes"]}
+    resolved = {name: name if name in known else resolve_gene(name.strip()).symbol for name in typed}
+    return {name: symbol if symbol in known else None for name, symbol in resolved.items()}
+
+
+def gene(results: str | Path, name: str, *, cancer: str | None = None) -> View:
+    """Every analysis's evidence on one gene, by any of its names. Charts are of `cancer`, or of all patients."""
+    indices = _indices(results)
+    symbol = _symbols([name], indices)[name]
+    if symbol is None:
+        raise InputError(f"No analysis in {results} measured {name}. Try its current symbol or Entrez id.")
+    if cancer and cancer not in (offered := cancers_in(indices)):
+        raise InputError(f"No analysis in {results} is of {cancer}. They are of: {some(offered, 12)}.")
+    parts, figures, findings = [], [], []
+    for index in indices:
+        tables, run, scope = index.rows([symbol]), index.folder.name, cancer or index.about["pooled"]
+        if "evidence" in tables:
+            parts.append(tables["evidence"].assign(run=run))
+            findings.append(_finding(run, tables["evidence"], scope))
+        for chart in index.about["charts"].get(scope, []):
+            rows = tables.get(chart["table"], pd.DataFrame(columns=["scope"])).query("scope == @scope")
+            if len(rows):
+                spec = with_rows(chart["spec"], rows)
+                figures.append(
+                    Figure(
+                        name=f"{run}-{chart['table']}",
+                        title=chart["title"],
+                        caption=f"{chart['caption']} From {run}, in {scope}.",
+                        spec=spec,
+                    )
+                )
+    evidence = pd.concat([part.astype({"value": float, "q": float}) for part in parts], ignore_index=True)
+    if evidence["scope"].nunique() > 1:
+        figures.append(
+            Figure(
+                name="across-cancers",
+                title="Across cancers",
+                caption="",
+                spec=with_rows(across_cancers(), evidence),
+                wide=True,
+            )
+        )
+    evidence = evidence.sort_values("finding", key=lambda text: text == "", kind="stable")
+    section = Section(
+        title="Evidence",
+        figures=figures,
+        listings=[Listing.of("evidence", "Every result", evidence, EVIDENCE_HEADINGS)],
+    )
+    subtitle = f"Also known as {name}" if name.upper() != symbol.upper() else "The evidence from every analysis"
+    page = _page(
+        symbol, subtitle, section, indices, results, symbol, *["--cancer", cancer] * bool(cancer), findings=findings
+    )
+    return View(evidence[["gene", *EVIDENCE_HEADINGS]].rename(columns={"scope": "cancer"}).reset_index(drop=True), page)
+
+
+def _finding(run: str, evidence: pd.DataFrame, scope: str) -> Finding:
+    found = evidence[evidence["finding"] != ""]
+    here = "; ".join(dict.fromkeys(found["finding"][found["scope"] == scope]))
+    elsewhere = list(dict.fromkeys(found["scope"][found["scope"] != scope]))
+    tested = (evidence["scope"] == scope).any()
+    answer = here[:1].upper() + here[1:] or ("Nothing beyond chance" if tested else "Not tested")
+    return Finding(
+        question=f"{run}, in {scope}",
+        verdict="yes" if here else "neutral",
+        answer=answer,
+        detail=f"There are findings in {some(elsewhere, 6)}." * bool(elsewhere),
+    )
+
+
+def cancers_in(indices: Sequence[GeneIndex]) -> list[str]:
+    return list(dict.fromkeys(scope for index in indices for scope in index.about["charts"]))
+
+
+def measures_in(indices: Sequence[GeneIndex]) -> list[str]:
+    return [f"{index.folder.name}: {measure}" for index in indices for measure in index.about["measures"]]
+
+
+def rank_genes(results: str | Path, *, limit: int | None = 2000) -> View:
+    """Genes ranked by converging evidence, with each piece shown."""
+    indices = _indices(results)
+    table = converging(indices, limit)
+    section = Section(title="Genes", text=CONVERGING_TEXT, listings=[converging_listing(table)])
+    return View(table, _page("Converging evidence", f"From {counted(len(indices), 'runs')}", section, indices, results))
+
+
+def compare_genes(
+    results: str | Path, genes: Sequence[str] = (), *, gene_set: str | None = None, measure: str | None = None
+) -> View:
+    """A heat map of one measure: some genes, or a Hallmark set's, by cancer."""
+    indices = _indices(results)
+    offered = measures_in(indices)
+    chosen = next((one for one in offered if (measure or "").casefold() in one.casefold()), None)
+    if chosen is None:
+        raise InputError(f"There is no measure {measure}. There are: {'; '.join(offered)}.")
+    symbols = _symbols([*genes, *(_set_members(gene_set) if gene_set else ())], indices)
+    if len(symbols) > MOST_GENES:
+        raise InputError(f"A heat map takes up to {MOST_GENES} genes, not {len(symbols):,}.")
+    run, _, name = chosen.partition(": ")
+    index = next(index for index in indices if index.folder.name == run)
+    rows = (
+        index.rows(filter(None, symbols.values()))
+        .get("evidence", pd.DataFrame(columns=["measure"]))
+        .query("measure == @name")
+    )
+    if rows.empty:
+        raise InputError(f"None of those genes has a value of {chosen}. Try others, or another measure.")
+    rows = rows.astype({"value": float, "q": float}).sort_values("q", kind="stable").drop_duplicates(["gene", "scope"])
+    values = rows.pivot(index="gene", columns="scope", values="value")
+    title, shown = (f"log2 {name}", values.apply(np.log2)) if "ratio" in name else (name, values)
+    shown = shown.loc[shown.mean(axis=1).sort_values(ascending=False, kind="stable").index]
+    absent = [typed for typed, symbol in symbols.items() if symbol not in values.index]
+    caption = (
+        f"From {run}. Of a gene's several features, the one with the smallest q."
+        + f" No value for {some(absent, 8)}." * bool(absent)
+    )
+    figure = Figure(
+        name="heat-map",
+        title=title,
+        caption=caption,
+        spec=grid(shown, "Value", limit=float(shown.abs().max().max()) or 1),
+        wide=True,
+    )
+    listing = Listing.of("heat-map", "Values", rows, {"gene": "Gene"} | EVIDENCE_HEADINGS)
+    words = [results, *genes, *["--gene-set", gene_set] * bool(gene_set), "--measure", chosen]
+    page = _page(
+        set_title(gene_set) if gene_set else counted(len(values), "genes"),
+        chosen,
+        Section(title="By cancer", figures=[figure], listings=[listing]),
+        indices,
+        *words,
+    )
+    return View(values.rename_axis(columns=None).reset_index(), page)
+
+
+def _set_members(name: str) -> list[str]:
+    sets = hallmark_sets()
+    full = "HALLMARK_" + name.upper().replace(" ", "_").removeprefix("HALLMARK_")
+    if full not in sets:
+        raise InputError(f"There is no Hallmark set {name}. They include {some(map(set_title, sets), 5)}.")
+    return sorted(sets[full])
+
+
+def search_results(results: str | Path, text: str) -> View:
+    """Every table row and figure of every run that mentions a clinical feature, or any other words."""
+    wanted, sections, counts = text.strip().casefold(), [], []
+    chapters = read_chapters(Path(results).expanduser())
+    for chapter in chapters if wanted else ():
+        for page in (chapter.page, *chapter.cancers.values()):
+            listings = []
+            for listing in (listing for section in page.sections for listing in section.listings):
+                rows = [
+                    row
+                    for row in listing.rows
+                    if any(isinstance(cell, str) and wanted in cell.casefold() for cell in row)
+                ]
+                listings += [listing.model_copy(update={"rows": rows[:500], "total": len(rows)})] if rows else []
+            figures = [figure for figure in page.figures if wanted in f"{figure.title} {figure.caption}".casefold()]
+            counts += [(chapter.folder, page.title, listing.name, listing.total) for listing in listings]
+            if listings or figures:
+                sections.append(Section(title=page.title, figures=figures * (page is chapter.page), listings=listings))
+    if not sections:
+        raise InputError(
+            f"Nothing in {results} mentions {text!r}. Try a column's name, such as stage, or one of its levels."
+        )
+    page = _page(text, "Wherever the results mention it", sections[0], [], results, "--search", text)
+    page = page.model_copy(
+        update={"sections": sections, "simulated": any(chapter.page.simulated for chapter in chapters)}
+    )
+    return View(pd.DataFrame(counts, columns=["run", "page", "table", "rows"]), page)

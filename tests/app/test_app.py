@@ -1,0 +1,179 @@
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import requests
+from playwright.sync_api import expect
+
+from tests.browser import needs_browser, opened
+from tests.support import small_tables
+
+pytest.importorskip("shiny")
+pytestmark = pytest.mark.xdist_group("app")
+SLOW = {"timeout": 180_000}
+MARKUP = "<script>alert(1)</script>"
+
+
+@pytest.fixture(scope="module")
+def app(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("app")
+    (folder / "data").mkdir()
+    (folder / "private.txt").write_text("secret")
+    words = ["serve", "results", "--data", "data", "--no-browser"]
+    with subprocess.Popen(
+        [sys.executable, "-m", "oncoweave", *words], cwd=folder, stderr=subprocess.PIPE, text=True
+    ) as server:
+        yield re.search(r"http\S+", server.stderr.readline())[0], folder
+        server.terminate()
+        assert "Traceback" not in server.stderr.read()
+
+
+def look(page, name):
+    """Keeps a picture of each screen, if ONCOWEAVE_SCREENSHOTS names a folder."""
+    if folder := os.environ.get("ONCOWEAVE_SCREENSHOTS"):
+        page.wait_for_timeout(1500)
+        page.screenshot(
+            path=Path(folder, f"{name}.png"), full_page=True, clip={"x": 0, "y": 0, "width": 1280, "height": 1500}
+        )
+
+
+def test_strangers_are_refused(app):
+    address, _ = app
+    home, session = address.split("?")[0], requests.Session()
+    assert requests.get(home).status_code == requests.get(f"{home}?token=wrong").status_code == 403
+    assert session.get(address).url == home
+    assert session.get(f"{home}app.js").status_code == 200
+    cookie = {"Cookie": "; ".join(f"{name}={value}" for name, value in session.cookies.items())}
+    for header in ({"Host": "example.test"}, {"Origin": "http://example.test"}, {"Origin": "http://127.0.0.1:1"}):
+        assert requests.get(home, headers=cookie | header).status_code == 403
+    assert session.get(f"{home}files/..%2Fprivate.txt").status_code == 404
+
+    upgrade = {
+        "Connection": "Upgrade",
+        "Upgrade": "websocket",
+        "Sec-WebSocket-Version": "13",
+        "Sec-WebSocket-Key": "A" * 22 + "==",
+    }
+    own = {"Origin": home.rstrip("/")}
+    attempts = (cookie | own, own, cookie, cookie | {"Origin": "http://example.test"})
+    found = [
+        requests.get(f"{home}websocket/", headers=upgrade | headers, stream=True).status_code for headers in attempts
+    ]
+    assert found == [101, 403, 403, 403]
+
+
+def test_paths_outside_its_folders_are_refused(tmp_path):
+    from oncoweave.app.workspace import Workspace
+    from oncoweave.errors import InputError
+
+    (tmp_path / "data/study").mkdir(parents=True)
+    (tmp_path / "private.txt").write_text("secret")
+    (tmp_path / "data/study/rna.tsv").symlink_to(tmp_path / "private.txt")
+    workspace = Workspace(tmp_path / "results", [tmp_path / "data"])
+    for path in ("private.txt", "data/../private.txt", "data/study"):
+        with pytest.raises(InputError, match="outside"):
+            workspace.inside(tmp_path / path)
+    assert workspace.files() == []
+
+
+def go_to(page, tab):
+    page.get_by_role("tab", name=tab, exact=True).click()
+
+
+def upload_and_import(page, folder):
+    expression, clinical = small_tables(patients=90)
+    marked = clinical.index % 3 == 0
+    expression.loc["AURKA", marked] += 6
+    expression.rename(index={"AK2": MARKUP}).to_csv(folder / "rna.csv")
+    clinical.assign(**{"../x": ["=1+1" if mark else MARKUP for mark in marked]}).to_csv(
+        folder / "patients.csv", index=False
+    )
+    page.set_input_files("#import_upload", [folder / "rna.csv", folder / "patients.csv"])
+    page.get_by_label("patients.csv").select_option("clinical")
+    page.get_by_label("Name of the cohort").fill("../x")
+    page.get_by_role("button", name="Import").click()
+    expect(page.locator("#import_job")).to_contain_text("90 patients", **SLOW)
+    expect(page.frame_locator("iframe").locator("h2")).to_contain_text("Quality of x")
+    look(page, "import")
+    return expression
+
+
+def run_a_signature(page):
+    go_to(page, "Run")
+    page.get_by_label("Analysis", exact=True).select_option("signature")
+    expect(page.locator("#run_question")).to_contain_text("molecular events")
+    page.get_by_label("Clinical column for the signature").select_option("../x")
+    page.get_by_label("=1+1 (30 patients)").select_option("positive")
+    page.locator("summary:visible", has_text="Options").click()
+    page.get_by_label("Permutations").fill("19")
+    page.get_by_role("button", name="Run").click()
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.locator("#run_job")).to_contain_text("Cancelled")
+    expect(page.locator("#run_progress")).to_be_empty()
+    page.wait_for_timeout(500)
+    page.get_by_role("button", name="Run").click()
+    expect(page.get_by_role("button", name="Cancel")).to_be_visible()
+    page.reload()
+    expect(page.get_by_label("=1+1 (30 patients)")).to_have_value("positive")
+    expect(page.locator("#run_job")).to_contain_text("Done", **SLOW)
+    expect(page.locator("#run_job")).to_contain_text("--permutations=19")
+    look(page, "run")
+
+
+def call_a_sample(page, expression, folder):
+    go_to(page, "Predict")
+    page.get_by_label("New samples").select_option("form")
+    page.get_by_label("Tumour: AURKA expression").fill(str(expression.loc["AURKA"].max()))
+    page.get_by_role("button", name="Predict").click()
+    expect(page.locator("#predict_answer .answer")).to_contain_text("=1+1", **SLOW)
+    look(page, "predict")
+    expression[["P001"]].to_csv(folder / "new.csv")
+    page.get_by_label("New samples").select_option("upload")
+    page.set_input_files("#predict_file_expression", folder / "new.csv")
+    expect(page.locator("#predict_file_expression_progress")).to_contain_text("complete")
+    page.get_by_role("button", name="Predict").click()
+    expect(page.locator("#predict_answer .question")).to_contain_text("P001", **SLOW)
+    expect(page.locator("#predict_answer .answer")).not_to_contain_text("=1+1")
+
+
+def explore(page):
+    go_to(page, "Explore")
+    expect(page.locator("#explore_run_page .chart svg.marks").first).to_be_visible(**SLOW)
+    look(page, "analyses")
+    go_to(page, "Gene")
+    page.get_by_label("Symbol, alias or id").fill("stk15")
+    page.keyboard.press("Enter")
+    expect(page.locator("#explore_gene_page h2")).to_have_text("AURKA")
+    look(page, "gene")
+    for label, start in (("SVG", b"<svg"), ("PDF", b"%PDF"), ("Download", b'"Ana')):
+        with page.expect_download() as download:
+            page.locator("#explore_gene_page").get_by_role("button", name=label).first.click()
+        assert Path(download.value.path()).read_bytes()[:4] == start
+    go_to(page, "Converging evidence")
+    expect(page.locator("#explore_ranking tbody")).to_contain_text("AURKA")
+    look(page, "converging")
+    go_to(page, "Compare cancers")
+    page.get_by_label("Gene set", exact=True).select_option("HALLMARK_E2F_TARGETS")
+    expect(page.locator("#explore_heat_map .chart svg.marks")).to_be_visible()
+    look(page, "compare")
+    go_to(page, "Clinical feature")
+    page.get_by_label("A column or level").fill("<b>nothing")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("mentions '<b>nothing'")
+    look(page, "feature")
+
+
+@needs_browser
+def test_from_upload_to_a_call_and_from_a_gene_to_a_figure(app):
+    address, folder = app
+    expect.set_options(timeout=30_000)
+    with opened(address) as page:
+        look(page, "empty")
+        expression = upload_and_import(page, folder / "data")
+        run_a_signature(page)
+        call_a_sample(page, expression, folder / "data")
+        explore(page)
+    assert sorted(path.name for path in folder.iterdir()) == ["data", "private.txt", "results"]
