@@ -19,7 +19,8 @@ def opened(address):
         flags = ["--disable-background-networking", "--disable-component-update"]
         browser = playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
         page = browser.new_page(viewport={"width": 1280, "height": 900})
-        page.on("console", lambda message: problems.append(message.text))
+        # Shiny's own date picker announces its deprecations on every page.
+        page.on("console", lambda message: "datepicker" in message.location["url"] or problems.append(message.text))
         page.on("pageerror", lambda error: problems.append(error))
         page.on("dialog", lambda dialog: (problems.append(dialog.message), dialog.dismiss()))
         page.route(
@@ -29,12 +30,12 @@ def opened(address):
         page.goto(address)
         yield page
         browser.close()
-    assert problems == []
+    assert problems == [], problems
 
 
 @contextmanager
 def opened_report(path):
     with opened(path.resolve().as_uri()) as page:
-        page.wait_for_selector("body[data-ready]", timeout=90_000)
+        page.wait_for_selector("body[data-ready]", timeout=60_000)
         assert page.locator(".chart[data-started]").count() == page.locator(".chart svg.marks").count()
         yield page

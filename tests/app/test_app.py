@@ -13,7 +13,7 @@ from tests.support import small_tables
 
 pytest.importorskip("shiny")
 pytestmark = pytest.mark.xdist_group("app")
-SLOW = {"timeout": 180_000}
+SLOW = {"timeout": 90_000}
 MARKUP = "<script>alert(1)</script>"
 
 

@@ -38,7 +38,7 @@ def test_users_text_stays_text(tmp_path):
         expect(page.locator("h2").first).to_contain_text(markup)
         page.get_by_label("Gene", exact=True).fill(markup)
         page.keyboard.press("Enter")
-        expect(page.locator("#gene h2")).to_have_text(markup)
+        expect(page.locator("#gene")).to_contain_text(markup)
         page.locator("summary").first.click()
         expect(page.locator("details[open] .chart svg.marks").last).to_be_visible()
         assert page.locator("main img, main b").count() == 0

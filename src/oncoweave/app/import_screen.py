@@ -31,6 +31,9 @@ _ROLES = {
 
 def layout(workspace: Workspace) -> ui.Tag:
     return ui.div(
+        advice(
+            "Start with a table of genes by samples and a table of patients, or with a portal's download as it came."
+        ),
         ui.div(
             ui.input_file("import_upload", "Upload tables, or a study's archive", multiple=True),
             ui.output_ui("import_sources"),

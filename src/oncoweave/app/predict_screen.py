@@ -34,7 +34,12 @@ from oncoweave.workflow.predict import load_model
 
 _WAYS = {"upload": "upload a sample", "form": "type its values", "cohort": "an imported cohort"}
 _WITH_NORMALS = ("expression", "methylation")
-_SCALE_HINTS = {"binary": "1 if mutated, 0 if not", "gistic": "GISTIC call, -2 to 2", "beta": "beta, 0 to 1"}
+_SCALE_HINTS = {
+    "linear": "unlogged, on the training cohort's scale",
+    "binary": "1 if mutated, 0 if not",
+    "gistic": "GISTIC call, -2 to 2",
+    "beta": "beta, 0 to 1",
+}
 
 
 def layout(workspace: Workspace) -> ui.Tag:
@@ -106,7 +111,7 @@ def _typed_values(model: Model, answers: Inputs) -> dict[str, Any]:
             keywords |= {f"{layer}_scale": scale} if layer != "mutations" else {}
         for layer, column in values.items():
             if not np.isnan(list(column.values())).all():
-                keywords["normal_" * (prefix == "normal") + layer] = pd.DataFrame({"sample": column})
+                keywords["normal_" * (prefix == "normal") + layer] = pd.DataFrame({"typed in": column})
     return keywords | {"samples_in": "columns"}
 
 
@@ -135,7 +140,7 @@ def _answer_page(job: Job) -> Page:
             for name, value in row.items()
             if name not in ("sample", "patient", "kind", "call", "score")
         )
-        findings = [Finding(question=f"Sample {row['sample']}", verdict="neutral", answer=said, detail=detail)]
+        findings = [Finding(question=f"Sample: {row['sample']}", verdict="neutral", answer=said, detail=detail)]
     listing = Listing.of(
         job.product.stem, "Every sample", table, {name: name.replace("_", " ").capitalize() for name in table.columns}
     )

@@ -55,7 +55,7 @@ def forest(
 def bars(rows: pd.DataFrame, title: str, *, colours: dict[str, str] | None = None, percent: bool = False) -> Spec:
     """`label` and `value`, in order; `group` too if there are `colours`."""
     ink: Any = colour(colours) if colours else alt.value(BLUE)
-    x = alt.X("value:Q", title=title, axis=alt.Axis(tickCount=5, format=".0%" if percent else "~g"))
+    x = alt.X("value:Q", title=title, axis=alt.Axis(tickCount=5, format=".0%" if percent else ",~r"))
     drawing = chart().mark_bar().encode(x, _labels(), color=ink, tooltip=tips(label="Name", value=title))
     return finish(drawing.properties(width=WIDTH - 110, height=ROW * len(rows)), rows=rows)
 

@@ -16,17 +16,15 @@ from oncoweave.cohort.layer import TITLES, Layer
 from oncoweave.engine.runner import Runner
 from oncoweave.errors import ScaleError, TooLittleDataError, some
 from oncoweave.prepare.normalise import LayerView, allows, analysis_scale, default_normalisation, view_of
-from oncoweave.prepare.platform import Profile
+from oncoweave.prepare.platform import Profile, off_platform
 from oncoweave.report.wording import counted
 from oncoweave.results.model import FormField, Model, Prediction
 from oncoweave.results.predict_options import PredictOptions
-from oncoweave.stats.arrays import Bools, Floats, Ints, row_moments
+from oncoweave.stats.arrays import Floats, row_moments
 from oncoweave.vocabulary import LayerName, Normalisation, Scale
 
 FEWEST_TO_RESTANDARDISE = 20
-_FEWEST_TO_JUDGE_A_COHORT = 10
 _DEPTH_COVERAGE = 0.8
-_PROFILE_COVERAGE = 0.25
 _REMEDY = f"With {FEWEST_TO_RESTANDARDISE} or more tumours, --restandardise gives scores relative to their cohort."
 
 
@@ -72,7 +70,8 @@ class PrognosisModel(Model):
             score = _restandardised(score, values[:, tumours], cohort.name)
             values[~(score.sds > 0)] = np.nan
         else:
-            off_scale = self._off_scale(view, tumours, cohort.name)
+            profiles = [(profile, _rows(view, profile.features)) for profile in self.profiles]
+            off_scale = off_platform(profiles, view.shape[1], tumours, cohort.name, _REMEDY)
         coverage = self._coverage(values, cohort, options)
         notes = np.select(
             [coverage < options.min_coverage, off_scale],
@@ -153,25 +152,6 @@ class PrognosisModel(Model):
         raise ScaleError(
             f"The model was fitted on {self.scale} {TITLES[self.layer]}, and {name}'s is {layer.scale}. {_REMEDY}"
         )
-
-    def _off_scale(self, view: LayerView, tumours: Ints, name: str) -> Bools:
-        distance, off = np.full(view.shape[1], np.nan), np.zeros(view.shape[1], dtype=bool)
-        unusual = off.copy()
-        for profile in self.profiles:
-            values = _rows(view, profile.features)
-            judged = np.isnan(distance) & (np.mean(~np.isnan(values), axis=0) >= _PROFILE_COVERAGE)
-            distance[judged] = profile.distances(values[:, judged])
-            off[judged], unusual[judged] = (
-                distance[judged] > profile.sample_limit,
-                distance[judged] > profile.cohort_limit,
-            )
-        tumours = tumours if len(tumours) else np.arange(len(off))
-        if (unusual if len(tumours) >= _FEWEST_TO_JUDGE_A_COHORT else off)[tumours].mean() > 0.5:
-            raise ScaleError(
-                f"{name} looks like another platform, unit or tissue: its features lie a median "
-                f"{np.nanmedian(distance[tumours]):.1f} SD from the training means, where about 0.7 is usual. {_REMEDY}"
-            )
-        return off
 
 
 def _rows(view: LayerView, features: list[str]) -> Floats:

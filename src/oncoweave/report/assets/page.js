@@ -71,7 +71,7 @@ async function fill(container) {
     [...container.querySelectorAll(`${selector}:not([data-started])`)]
       .filter((element) => !element.closest("details:not([open])"))
       .map((element) => (element.toggleAttribute("data-started"), element));
-  pending(".listing").forEach(fillListing);
+  for (const listing of pending(".listing")) fillListing(listing);
   for (const chart of pending(".chart")) {
     await drawChart(chart, dataOf(chart));
     await new Promise((resume) => setTimeout(resume));
