@@ -4,7 +4,7 @@ from typing import Literal
 
 LayerName = Literal["expression", "methylation", "copy_number", "mutations", "mirna", "protein", "genotypes"]
 AbundanceScale = Literal["counts", "linear", "log2", "log-ratio", "z-score"]
-MethylationScale = Literal["beta", "m-value"]
+MethylationScale = Literal["beta", "m-value", "percent"]
 CopyNumberScale = Literal["gistic", "log-ratio", "linear"]
 Scale = Literal[AbundanceScale, MethylationScale, CopyNumberScale, "binary", "dosage"]
 Normalisation = Literal["upper-quartile", "log", "z-score", "voom"]

@@ -22,6 +22,7 @@ CENTRED = LOGS.sub(LOGS.mean(axis=1), axis=0)
         ("expression", CENTRED, "log-ratio"),
         ("expression", CENTRED.div(CENTRED.std(axis=1), axis=0), "z-score"),
         ("methylation", LOGS / 25, "beta"),
+        ("methylation", LOGS * 4, "beta"),
         ("methylation", LOGS - 7, "m-value"),
         ("copy_number", CENTRED.round().clip(-2, 2), "gistic"),
         ("copy_number", CENTRED / 4, "log-ratio"),
@@ -30,6 +31,12 @@ CENTRED = LOGS.sub(LOGS.mean(axis=1), axis=0)
 )
 def test_scales_are_inferred(layer, values, scale):
     assert ow.read(**{layer: values}).layer(layer).scale == scale
+
+
+def test_percentages_become_betas():
+    assert ow.read(methylation=LOGS * 4).layer("methylation").to_frame().max(axis=None) == pytest.approx(
+        LOGS.max(axis=None) / 25
+    )
 
 
 def test_a_scale_in_doubt_is_asked_for():

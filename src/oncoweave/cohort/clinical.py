@@ -11,6 +11,20 @@ import pandas as pd
 from oncoweave.errors import InputError
 
 STANDARD = ("age", "sex", "stage", "grade")
+PURITY_COLUMNS = (
+    "purity",
+    "tumorpurity",
+    "tumourpurity",
+    "cpe",
+    "absolutepurity",
+    "purityabsolute",
+    "absolute",
+    "estimatepurity",
+    "purityestimate",
+    "puritycancer",
+    "cancerpurity",
+)
+BATCH_COLUMNS = ("batch", "batchid", "batchnumber", "plate", "plateid", "sampleplate")
 
 _AGE = ("age", "ageyears", "ageatdiagnosis", "ageatdiagnosisyears", "ageatinitialpathologicdiagnosis",
         "diagnosisage", "ageatindex", "yearstobirth")  # fmt: skip

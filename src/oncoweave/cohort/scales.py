@@ -21,6 +21,7 @@ LIMITS: dict[Scale, tuple[float, float]] = {
     "counts": (0, np.inf),
     "log2": (-100, 100),
     "beta": (0, 1),
+    "percent": (0, 100),
     "m-value": (-50, 50),
     "gistic": (-2, 2),
     "binary": (0, 1),
@@ -44,7 +45,11 @@ def infer_scale(layer: LayerName, values: Floats, low: float, high: float) -> In
     if layer == "methylation":
         if low >= 0 and high <= 1:
             return Inference("beta", span)
-        return Inference("m-value" if low < -1 and high < 25 else None, span)
+        if low >= 0 and 50 < high <= 100:
+            return Inference("percent", span)
+        if low < -1 and high < 25:
+            return Inference("m-value", span)
+        return Inference(None, f"{span}: not betas, which run from 0 to 1, nor plainly percentages or M-values")
     if layer == "copy_number":
         return _copy_number(seen, low, high, span)
     return _signed(values, seen, span) if low < 0 else _non_negative(seen, high, span)

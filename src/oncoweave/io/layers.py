@@ -94,6 +94,9 @@ def build_layer(
             f"{files[0][0].source} looks like {scales[0][0]} values, but {files[-1][0].source} like {scales[-1][0]}. "
             f"Give both on one scale, or set {flag(f'{name}_scale')} if they are."
         )
+    if scales[0][0] == "percent":
+        reason = f"percentages, divided by 100: {scales[0][1]}"
+        return replace(layer, scale="beta", scale_reason=reason, read=lambda rows: layer.read(rows) / np.float32(100))
     return replace(layer, scale=scales[0][0], scale_reason=scales[0][1])
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from oncoweave.analyses.methylmix.options import MethylMixOptions
 from oncoweave.charts.base import thin
 from oncoweave.cohort.account import Account
-from oncoweave.cohort.clinical import columns_named
+from oncoweave.cohort.clinical import BATCH_COLUMNS, columns_named
 from oncoweave.cohort.cohort import Cohort
 from oncoweave.cohort.selection import Selection
 from oncoweave.engine.runner import Runner, block_rows, spans
@@ -34,7 +34,7 @@ FEWEST_TUMOURS = 10
 FEWEST_NORMALS = 3
 _TESTED_PROBES = 5000
 _BATCH_ALPHA = 0.01
-_BATCH_COLUMNS = ("methylationbatch", "batch", "batchid", "batchnumber", "sampleplate", "plateid")
+_BATCH_COLUMNS = ("methylationbatch", *BATCH_COLUMNS)
 
 Normals = Sequence[tuple[Cohort, "pd.Index[str]"]]
 

@@ -10,7 +10,7 @@ import pandas as pd
 from oncoweave.analyses.methylmix.methylation import batches_in
 from oncoweave.analyses.methylmix.options import Evidence, MethylMixOptions
 from oncoweave.cohort.account import Account
-from oncoweave.cohort.clinical import as_levels, columns_named, plain_name
+from oncoweave.cohort.clinical import PURITY_COLUMNS, as_levels, columns_named, plain_name
 from oncoweave.cohort.cohort import Cohort
 from oncoweave.cohort.layer import TITLES
 from oncoweave.cohort.selection import Selection
@@ -25,8 +25,6 @@ from oncoweave.stats.arrays import Bools, Floats, Ints
 from oncoweave.vocabulary import LayerName
 
 FEWEST_PAIRS = 10
-_PURITY = ("purity", "tumorpurity", "tumourpurity", "cpe", "absolutepurity", "purityabsolute", "absolute",
-           "estimatepurity", "purityestimate", "puritycancer", "cancerpurity")  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -137,7 +135,7 @@ def sample_variable(selection: Selection, name: str) -> "pd.Series[Any]":
 def _purity(selection: Selection, options: MethylMixOptions, account: Account) -> pd.DataFrame:
     """One column, or none."""
     cohorts = [selection.cohorts[number] for number in selection.table["cohort"].unique()]
-    usual = [name for name in _PURITY if all(_has_column(cohort, name) for cohort in cohorts)]
+    usual = [name for name in PURITY_COLUMNS if all(_has_column(cohort, name) for cohort in cohorts)]
     for name in [options.purity] if options.purity else usual if options.adjust_purity else []:
         purity = pd.to_numeric(sample_variable(selection, name), errors="coerce").astype(float)
         if options.purity and purity.isna().all():

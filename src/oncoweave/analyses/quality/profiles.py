@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from oncoweave.cohort.barcodes import parse_barcode
-from oncoweave.cohort.clinical import as_text, columns_named, find_column
+from oncoweave.cohort.clinical import BATCH_COLUMNS, as_text, columns_named, find_column
 from oncoweave.cohort.cohort import Cohort
 from oncoweave.cohort.layer import Layer
 from oncoweave.prepare.normalise import LayerView
@@ -18,11 +18,7 @@ def batches(cohort: Cohort, layer: Layer, column: str | None) -> "pd.Series[str]
     table = pd.concat(
         [cohort.sample_data, by_patient.drop(columns=cohort.sample_data.columns, errors="ignore")], axis=1
     )
-    named = (
-        [find_column(table.columns, column, cohort.name)]
-        if column
-        else columns_named(table.columns, ("batch", "plate"))
-    )
+    named = [find_column(table.columns, column, cohort.name)] if column else columns_named(table.columns, BATCH_COLUMNS)
     if named:
         return as_text(table[named[0]].reindex(layer.samples)).where(lambda text: text.notna(), "")
     return pd.Series(

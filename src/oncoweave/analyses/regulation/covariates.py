@@ -7,15 +7,13 @@ import pandas as pd
 
 from oncoweave.analyses.regulation.options import RegulationOptions
 from oncoweave.cohort.account import Account
-from oncoweave.cohort.clinical import as_levels, columns_named, plain_name
+from oncoweave.cohort.clinical import BATCH_COLUMNS, PURITY_COLUMNS, as_levels, columns_named, plain_name
 from oncoweave.cohort.selection import Selection
 from oncoweave.prepare.design import design_of, indicators
 from oncoweave.stats.arrays import Floats
 
 GENOTYPE_PC = re.compile(r"(geno|genotype|genetic|ancestry)pc\d+")
 
-_PURITY = ("purity", "tumorpurity", "tumourpurity", "puritycancer", "cancerpurity", "absolutepurity", "cpe")
-_BATCH = ("batch", "batchid", "batchnumber", "rnabatch", "rnaseqbatch", "plate", "plateid")
 _RECORDED = 0.9
 
 
@@ -31,9 +29,16 @@ def covariate_table(selection: Selection, options: RegulationOptions, account: A
 def _usual(selection: Selection, account: Account) -> dict[str, "pd.Series[float]"]:
     clinical = selection.gather([cohort.clinical for cohort in selection.cohorts])
     numeric = [name for name in clinical.columns if clinical[name].dtype.kind in "fiu"]
-    purities = sorted(columns_named(numeric, _PURITY), key=lambda name: clinical[name].isna().sum())
+    purities = sorted(columns_named(numeric, PURITY_COLUMNS), key=lambda name: clinical[name].isna().sum())
     ancestry = sorted(name for name in numeric if GENOTYPE_PC.fullmatch(plain_name(name)))
-    found = {name: clinical[name] for name in (*purities[:1], *columns_named(clinical.columns, _BATCH)[:1], *ancestry)}
+    found = {
+        name: clinical[name]
+        for name in (
+            *purities[:1],
+            *columns_named(clinical.columns, ("rnabatch", "rnaseqbatch", *BATCH_COLUMNS))[:1],
+            *ancestry,
+        )
+    }
     usable = {}
     for name, column in (found | {"sex": selection.standard_variables()["sex"]}).items():
         if column.nunique() < 2:
@@ -49,7 +54,7 @@ def _usual(selection: Selection, account: Account) -> dict[str, "pd.Series[float
 
 def covariate_terms(table: pd.DataFrame) -> Floats:
     """Terms by patients. A batch is a category even where it is numbered, and may have any number of levels."""
-    batches = [name for name in table.columns if plain_name(name) in _BATCH]
+    batches = [name for name in table.columns if plain_name(name) in ("rnabatch", "rnaseqbatch", *BATCH_COLUMNS)]
     levels = [indicators(pd.factorize(as_levels(table[name]), sort=True)[0]).T for name in batches]
     terms = np.vstack([design_of(table.drop(columns=batches)).values, *levels])
     return np.asarray(terms - terms.mean(axis=1, keepdims=True))

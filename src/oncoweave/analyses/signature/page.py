@@ -42,7 +42,10 @@ def draw_page(discovery: Discovery, tables: Tables, summary: dict[str, Any]) -> 
     shares = GeneChart(
         table="gene_events",
         title=f"Events that mark {study.outcome.title}",
-        caption="The share of assayed patients who carry each of the gene's events, in the discovery cohort.",
+        caption=(
+            "The share of assayed patients who carry each of the gene's events, in the discovery cohort. The cuts "
+            "are those found, before the panel moves them by its margin."
+        ),
         spec=charts.gene_chart(),
     )
     return Page(

@@ -1,0 +1,38 @@
+"""What each format version stored must open, whole, in every later release."""
+
+import io
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import oncoweave as ow
+from oncoweave.results.folder import renew_report
+
+
+@pytest.fixture(scope="module", params=sorted(Path(__file__).parent.glob("version-*.zip")), ids=lambda path: path.stem)
+def stored(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("stored")
+    shutil.unpack_archive(request.param, folder)
+    return folder
+
+
+def test_the_cohort_has_the_content_that_it_was_saved_with(stored):
+    cohort = ow.read(stored / "cohort")
+    assert replace(cohort, stored_checksum=None).checksum == cohort.checksum
+    assert len(cohort.layers) == 7
+
+
+@pytest.mark.parametrize("name", ["prognosis", "stemness", "methylmix", "signature"])
+def test_each_model_predicts_as_it_did(stored, name):
+    now = ow.load_model(stored / f"models/{name}.json").predict(ow.read(stored / "cohort"))
+    then = pd.read_csv(stored / f"models/{name}.csv")
+    pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(now.to_csv(index=False)))[then.columns], then, rtol=1e-9)
+
+
+def test_the_results_give_a_report_and_a_gene_page(stored):
+    assert "Prognosis in simulated-0" in renew_report(stored / "results").read_text()
+    best = pd.read_csv(stored / "results/prognosis/genes.tsv", sep="\t").iloc[0]
+    assert ow.gene(stored / "results", best.feature).table.value[0] == pytest.approx(best.hr, rel=0.005)
