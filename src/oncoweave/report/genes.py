@@ -18,6 +18,7 @@ EVIDENCE_HEADINGS = {
     "run": "Analysis",
     "scope": "Cancer",
     "feature": "Feature",
+    "layer": "Layer",
     "measure": "Measure",
     "value": "Value",
     "q": "q (FDR)",
