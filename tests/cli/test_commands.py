@@ -59,7 +59,10 @@ def test_prognosis_then_predict(command, imported):
     assert (
         command("predict", run / "model.json", "cohort", "--out", "scores.tsv", "--restandardise", "--replace")[0] == 0
     )
-    assert command("predict", run / "model.json", "cohort", "--out", "clinical.xlsx", "--replace")[0] == 1
+    assert command("predict", run / "model.json", "cohort", "--out", "clinical.xlsx", "--replace")[0] == 2
+    Path("notes.tsv").write_text("mine")
+    assert command("predict", run / "model.json", "cohort", "--out", "notes.tsv", "--replace")[0] == 1
+    assert Path("notes.tsv").read_text() == "mine"
 
 
 def test_a_run_is_replaced_only_by_itself_or_on_request(command, imported):

@@ -102,3 +102,19 @@ def test_impossible_rows_are_counted_not_filled():
         "OS patients have no status": 1,
         "OS patients have no time": 1,
     }
+
+
+@pytest.mark.parametrize(("statuses", "value", "events"), [([0, 1], "0", [True, False]), ([1, 1], "2", [False, False])])
+def test_a_users_event_value_is_never_ignored(statuses, value, events):
+    assert list(read({"OS": statuses, "OS.time": [5, 9]}, event_value=value).endpoint().table.event) == events
+
+
+def test_overall_survival_is_about_deaths():
+    assert read({"event": [0, 0], "death": [1, 0], "survival_months": [5, 9]}).endpoint().events == 1
+    assert not read({"event": [0, 0], "death": [1, 0], "time": [5, 9]}).endpoints
+    assert list(read({"status": ["relapse", "no relapse"], "time": [5, 9]}).endpoints) == ["RFS"]
+
+
+def test_a_users_unit_wins_for_the_column_that_they_named():
+    cohort = read({"OS": [1, 0], "days": [5, 9]}, time="days", status="OS", time_unit="months")
+    assert cohort.endpoint().unit == "months"

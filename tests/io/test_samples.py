@@ -150,3 +150,31 @@ def test_cptac_joins_through_a_sample_sheet():
     protein = ow.read(**files, samples=sheet).describe()["layers"]["protein"]
     assert (protein["tumours"], protein["normals"]) == (104, 49)
     assert protein["shared_patients"]["mutations"] >= 95
+
+
+def test_row_numbers_are_not_taken_for_ids(tmp_path):
+    (tmp_path / "clinical.csv").write_text(",study_no,age\n1,3,70\n2,1,50\n3,2,60\n")
+    assert list(ow.read(expression=matrix("123"), clinical=tmp_path / "clinical.csv").clinical.age) == [50, 60, 70]
+    rivals = pd.DataFrame({"rank": [1, 2, 3], "study_no": [3, 1, 2], "age": [70, 50, 60]})
+    with pytest.raises(InputError, match="both rank and study_no"):
+        ow.read(expression=matrix("123"), clinical=rivals)
+    assert list(ow.read(expression=matrix("123"), clinical=rivals, patient_column="study_no").clinical.age) == [
+        50,
+        60,
+        70,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("column", "words", "normals"),
+    [
+        ("sample_type", ["TP", "NT"], ["B"]),
+        ("sample_type", ["neoplastic", "tumor-free"], ["B"]),
+        ("group", ["Tumor", "Normal"], ["B"]),
+        ("group", ["case", "control"], []),
+        ("group", ["LumA", "Normal"], []),
+    ],
+)
+def test_normals_are_told_by_usual_words(column, words, normals):
+    cohort = ow.read(expression=matrix("AB"), clinical=pd.DataFrame({"sample": ["A", "B"], column: words}))
+    assert list(cohort.normals("expression")) == normals

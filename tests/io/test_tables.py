@@ -144,3 +144,22 @@ def test_the_quick_reader_takes_usual_rows_and_no_ragged_ones():
         parse_plain(["a,-1.5e2,NA\n", "b,,.25"], ",", 3, [1, 2]), [[-150, np.nan], [np.nan, 0.25]]
     )
     assert parse_plain(["a,1\n", "b,1,2,3\n"], ",", 3, [1, 2]) is None
+
+
+def test_a_header_may_start_with_a_hash(tmp_path):
+    for role, table in TABLES.items():
+        (tmp_path / role).write_text("#" + tabbed(table))
+    assert ow.read(**{role: tmp_path / role for role in TABLES}).checksum == CLEAN
+
+
+@pytest.mark.parametrize("mark", ".,")
+def test_marked_thousands_are_not_read_as_decimals(mark, tmp_path):
+    (tmp_path / "counts.csv").write_text(f"gene;A;B\nTP53;870;1{mark}006\nEGFR;24{mark}154;12\n")
+    with pytest.raises(InputError, match="decimals or thousands"):
+        ow.read(expression=tmp_path / "counts.csv")
+
+
+def test_one_table_of_genes_and_outcomes_keeps_them_apart():
+    both = EXPRESSION.T.join(TABLES["clinical"][["OS", "OS.time", "age"]]).assign(relapsed=1)
+    cohort = ow.read(expression=both, clinical=both)
+    assert sorted(cohort.layer("expression").features) == sorted(EXPRESSION.index)

@@ -111,3 +111,10 @@ def test_a_report_short_of_room_keeps_the_findings_and_the_index_keeps_all(tmp_p
     ow.run(ow.read(expression=expression, clinical=clinical.assign(cancer=["A", "B"] * 60)), out=tmp_path, **SCREEN)
     assert not gene_index.gene_indices(tmp_path)[0].about["whole"]
     assert list(ow.gene(tmp_path, expression.index[-1], cancer="B").table.cancer) == ["all cancers", "A", "B"]
+
+
+def test_a_refused_option_fails_and_the_report_says_that_the_result_is_old(small_cohort, tmp_path):
+    ow.run(small_cohort, out=tmp_path, **SCREEN)
+    outcomes = ow.run(small_cohort, out=tmp_path, only="prognosis", replace=True, prognosis={"endpoint": "PFI"})
+    assert statuses(outcomes) == ["failed"]
+    assert "Its earlier result is still in the folder" in (tmp_path / "report.html").read_text()

@@ -133,13 +133,16 @@ def gene(
         out: Write the page, if this ends in .html, or else the table.
     """
     from oncoweave.engine.output import new_file
-    from oncoweave.io.writing import table_bytes
+    from oncoweave.io.writing import separator_for, table_bytes
     from oncoweave.workflow import explore
 
+    if cancer and (search or gene_set or measure or len(genes) != 1):
+        raise OptionError("--cancer chooses the charts on one gene's page. Give it with one gene.")
     if search:
         view = explore.search_results(results, search)
     elif gene_set or measure or len(genes) > 1:
         view = explore.compare_genes(results, genes, gene_set=gene_set, measure=measure)
+        say(view.page.subtitle, view.page.figures[0].caption)
     else:
         view = (
             explore.gene(results, genes[0], cancer=cancer)
@@ -152,7 +155,7 @@ def gene(
         view.save(out)
     else:
         with new_file(out) as partial:
-            partial.write_bytes(table_bytes(view.table))
+            partial.write_bytes(table_bytes(view.table, separator_for(out)))
     return say(f"Wrote {out}")
 
 

@@ -89,12 +89,12 @@ def _age(text: str) -> float:
 
 
 def _stage(text: str) -> float:
-    match = re.fullmatch(r"(figo|ajcc)?[ _]*(stage)?[ _]*(iv|i{1,3}|[0-4])([a-c]\d?|s)?", text)
+    match = re.fullmatch(r"(figo|ajcc|y?[pc])?[ _-]*(stage)?[ _-]*(iv|i{1,3}|[0-4]) ?([a-c]\d?|s)?", text)
     return _NUMERALS[match[3]] if match else np.nan
 
 
 def _grade(text: str) -> float:
-    match = re.fullmatch(r"(figo|who)?[ _]*(grade|g)?[ _]*(iv|i{1,3}|[1-4])", text)
+    match = re.fullmatch(r"(figo|who)?[ _-]*(grade|g)?[ _-]*(iv|i{1,3}|[1-4])", text)
     named = {"low": 1.0, "intermediate": 2.0, "high": 3.0}
     return _NUMERALS[match[3]] if match else named.get(text.removesuffix("grade").strip(" -_"), np.nan)
 
@@ -105,6 +105,14 @@ _READERS: dict[str, tuple[tuple[str, ...], Callable[[str], object]]] = {
     "stage": (_STAGE, _stage),
     "grade": (_GRADE, _grade),
 }
+
+
+def is_standard(column: str) -> bool:
+    return any(plain_name(column) in names for names, _ in _READERS.values())
+
+
+def standard_columns(clinical: pd.DataFrame, variable: str) -> list[str]:
+    return columns_named(clinical.columns, _READERS[variable][0])
 
 
 def standard_variables(clinical: pd.DataFrame) -> pd.DataFrame:

@@ -21,12 +21,13 @@ _WORDS: tuple[tuple[Kind, str], ...] = (
     ("other", r"cell ?line|xenograft|organoid|control analyte"),
     (
         "normal",
-        r"\bnormal|adjacent|healthy|benign|(non|para|peri) ?(tumou?r|cancer|malignant)|^(nat|n|control)$",
+        r"\bnormal|adjacent|healthy|benign|\b(non?|para|peri) ?(tumou?r|cancer|malignant|neoplas)"
+        r"|(tumou?r|cancer) free|^(nat|nt|nb|n|control|ctrl)$",
     ),
     ("primary", r"non ?(metasta|recurr)"),
-    ("recurrence", r"recurr|relapse"),
-    ("metastasis", r"metasta|^mets?$"),
-    ("primary", r"tumou?r|primary|cancer|carcinoma|malignant|^t$"),
+    ("recurrence", r"recurr|relapse|^tr$"),
+    ("metastasis", r"metasta|^(mets?|tm)$"),
+    ("primary", r"tumou?r|primary|cancer|carcinoma|malignant|neoplas|^(t|tp|tb|case)$"),
 )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -111,17 +112,33 @@ def _patients_of(cohort: Cohort, layer: LayerName, options: AnalysisOptions, acc
     return pd.DataFrame({"patient": tumours.index, "sample": tumours.to_numpy(), "cancer": cancer})
 
 
+def different_people(one: Cohort, other: Cohort) -> set[str]:
+    """The ids in both cohorts that name different patients, as P001 may in two studies.
+
+    Barcodes are unique across studies. Other ids are different people if their follow-up mostly disagrees.
+    """
+    ids = pd.Index([patient for patient in one.patients.intersection(other.patients) if not parse_barcode(patient)])
+    for name in sorted(one.endpoints.keys() & other.endpoints.keys()):
+        ends = one.endpoints[name], other.endpoints[name]
+        timed = ids.intersection(ends[0].table.index).intersection(ends[1].table.index)
+        if len(timed):
+            first, second = (end.table.loc[timed, "time"].to_numpy() * DAYS[end.unit or "days"] for end in ends)
+            if (ends[0].unit is None or ends[1].unit is None) and len(timed) > 2 and np.median(second) > 0:
+                second = second * np.median(first) / np.median(second)
+            return set() if np.isclose(first, second, rtol=0.05).mean() >= 0.4 else set(ids)
+    return set()
+
+
 def _repeated(selection: Selection) -> Bools:
-    """Barcodes are unique across studies. Other ids are one patient only if the follow-up is equal too."""
-    if len(selection.cohorts) == 1:
-        return np.zeros(len(selection), dtype=bool)
-
-    def identity(cohort: Cohort, patient: str) -> object:
-        if parse_barcode(patient):
-            return patient
-        tables = (endpoint.table for endpoint in cohort.endpoints.values())
-        follow_up = next((tuple(table.loc[patient]) for table in tables if patient in table.index), None)
-        return patient, follow_up or cohort.checksum
-
-    pairs = zip(selection.table["cohort"], selection.table["patient"], strict=True)
-    return pd.Series([identity(selection.cohorts[n], patient) for n, patient in pairs]).duplicated().to_numpy()
+    """Patients who are also in an earlier cohort."""
+    cohort, patient = selection.table["cohort"].to_numpy(), selection.table["patient"]
+    repeated = np.zeros(len(selection), dtype=bool)
+    for earlier, later in combinations(range(len(selection.cohorts)), 2):
+        if in_both := set(patient[cohort == earlier]) & set(patient[cohort == later]):
+            pair = selection.cohorts[earlier], selection.cohorts[later]
+            same = in_both - different_people(*pair)
+            # With no follow-up to compare, plain ids are one patient only in copies of one cohort.
+            if not pair[0].endpoints.keys() & pair[1].endpoints.keys() and pair[0].checksum != pair[1].checksum:
+                same = set(filter(parse_barcode, same))
+            repeated |= (cohort == later) & patient.isin(same).to_numpy()
+    return repeated

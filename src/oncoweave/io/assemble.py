@@ -14,7 +14,7 @@ from oncoweave.errors import InputError, some
 from oncoweave.io.clinical import join_clinical, one_row_each, sample_columns
 from oncoweave.io.context import Context, Plan
 from oncoweave.io.endpoints import read_endpoints
-from oncoweave.io.features import names_antibodies, read_antibody_map
+from oncoweave.io.features import names_antibodies, read_antibody_map, without_clinical_columns
 from oncoweave.io.formats.geo import is_series, series_clinical
 from oncoweave.io.formats.portal_clinical import tidy_portal_tables
 from oncoweave.io.gct import is_gct, read_gct
@@ -40,8 +40,8 @@ def assemble(plan: Plan, antibody_map: Any, context: Context) -> Cohort:
     sample_sheet = None if plan.samples is None else read_sheet(context.table(plan.samples, "samples"))
     antibodies = None if antibody_map is None else read_antibody_map(context.table(antibody_map, "antibody map"))
     context.known_samples |= mentioned_ids([*sheets, *filter(None, [sample_sheet])])
-    files = [_read_file(layer, source, False, context) for layer, source in plan.layers.items()]
-    files += [_read_file(layer, source, True, context) for layer, source in plan.normals.items()]
+    files = [_read_file(layer, source, False, sheets, context) for layer, source in plan.layers.items()]
+    files += [_read_file(layer, source, True, sheets, context) for layer, source in plan.normals.items()]
 
     links, keyed, about_samples = _link(files, sample_sheet, sheets, options, account)
     book = SampleBook([file.columns for file in files], links)
@@ -70,8 +70,11 @@ def _clinical_sheet(source: Any, context: Context) -> Sheet:
     return read_sheet(context.table(source, "clinical"))
 
 
-def _read_file(layer: LayerName, source: Any, normals: bool, context: Context) -> _File:
+def _read_file(layer: LayerName, source: Any, normals: bool, sheets: Sequence[Sheet], context: Context) -> _File:
     raw, account = load_layer(layer, source, context, normals=normals), context.account
+    raw = without_clinical_columns(
+        raw, [column for sheet in sheets for column in sheet.cells.columns], context.options, account
+    )
     if raw.transposed:
         account.note(f"{TITLES[layer]}: the file has its samples in rows.")
     refuse_repeats(raw.labels, raw.source)
@@ -114,7 +117,7 @@ def _link(
             known |= {patient_key(patient) for key, patient in links.patient.items() if key in known}
             sheet = orient(sheets[number], known)
             try:
-                keyed[number] = sheet, id_column(sheet, known)
+                keyed[number] = sheet, id_column(sheet, known, options.patient_column)
             except InputError:
                 if last_chance:
                     raise

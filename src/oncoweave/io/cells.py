@@ -16,7 +16,7 @@ GAPS = frozenset({
 # In a column of words these can be answers: no treatment, a negative stain.
 _NUMERIC_GAPS = GAPS | {"none", "-", "?"}
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?|[+-]?inf(inity)?", re.IGNORECASE)
-_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 
 class NotANumberError(ValueError):
@@ -48,23 +48,29 @@ def parse_numbers(cells: Sequence[str], *, decimal_comma: bool) -> Floats:
     Commas are decimal marks if `decimal_comma` is set or the cells show it; a lone "1,234" is refused.
     """
     values = np.empty(len(cells))
-    first_comma, comma_is_decimal, has_point = None, decimal_comma, False
     for position, typed in enumerate(cells):
         cell = typed.replace("\N{MINUS SIGN}", "-")
         if is_number(cell):
-            has_point = has_point or "." in cell
-            if "," in cell:
-                first_comma = position if first_comma is None else first_comma
-                comma_is_decimal = comma_is_decimal or not _THOUSANDS.fullmatch(cell)
             values[position] = float(cell.replace(",", "."))
         elif cell.casefold() in _NUMERIC_GAPS:
             values[position] = np.nan
         else:
             raise NotANumberError(position, f"{typed!r} is not a number. Correct it, or leave the cell empty")
-    if first_comma is not None and (has_point or not comma_is_decimal):
-        raise NotANumberError(
-            first_comma,
-            f"the comma in {cells[first_comma]!r} could mark decimals or thousands. Save the numbers with "
-            "decimal points and no thousands separators",
-        )
+    _refuse_thousands([(place, cells[place]) for place in np.flatnonzero(~np.isnan(values)).tolist()], decimal_comma)
     return values
+
+
+def _refuse_thousands(numbers: list[tuple[int, str]], decimal_comma: bool) -> None:
+    commas = [(place, cell) for place, cell in numbers if "," in cell]
+    marked = commas + [(place, cell) for place, cell in numbers if "." in cell]
+    grouped = bool(marked) and all(_THOUSANDS.fullmatch(cell) for _, cell in marked)
+    # 870 beside 1.006 and 2.310, and never 1.5 or 0.25: whole numbers, with their thousands marked.
+    among_whole = grouped and any(cell.isdigit() and len(cell) in (2, 3) for _, cell in numbers)
+    mixed, unproven = 0 < len(commas) < len(marked), commas and grouped and not decimal_comma
+    if mixed or unproven or (among_whole and (decimal_comma or len(marked) > 2)):
+        place, cell = marked[0]
+        raise NotANumberError(
+            place,
+            f"the mark in {cell!r} could mean decimals or thousands. Save the numbers with decimal points and no "
+            "thousands separators",
+        )

@@ -8,20 +8,20 @@ import numpy as np
 import pandas as pd
 
 from oncoweave.cohort.account import Account
-from oncoweave.cohort.clinical import find_column, plain_name
+from oncoweave.cohort.clinical import columns_named, find_column, plain_name
 from oncoweave.cohort.endpoint import DAYS, TITLES, Endpoint
 from oncoweave.errors import InputError
 from oncoweave.io.cells import NotANumberError, parse_numbers
 from oncoweave.io.options import ImportOptions
 from oncoweave.io.sheet import Sheet
-from oncoweave.io.status import read_status
+from oncoweave.io.status import needs_mapping, read_status
 from oncoweave.stats.arrays import Floats
 from oncoweave.vocabulary import TimeUnit
 
 _SPELLED_OUT = {plain_name(title): name.lower() for name, title in TITLES.items()} | {"diseasefree": "dfs"}
 _UNITS = ("days", "months", "years", "weeks", "day", "month", "year")
 _TIME_ENDINGS = (*_UNITS, *(f"time{unit}" for unit in _UNITS), "time")
-_VITAL = ("vitalstatus", "survivalstatus", "status", "event", "fustat", "death", "dead")
+_VITAL = ("vitalstatus", "survivalstatus", "death", "dead", "fustat", "status", "event")
 _DEATH_DAYS = ("daystodeath", "deathdaysto")
 _CONTACT_DAYS = ("daystolastfollowup", "lastcontactdaysto", "daystolastknownalive")
 _ANY_TIME = tuple(
@@ -55,8 +55,12 @@ def read_endpoints(
             columns = {name: other for name, other in columns.items() if name != options.endpoint}
             columns = {name: other for name, other in columns.items() if other.status != named.status}
             columns |= {options.endpoint: named} if {named.status, *named.time} <= set(sheet.cells) else {}
+        # The user's values are meant for the columns that need them; if none does, for all.
+        needy = {name for name, source in columns.items() if needs_mapping(sheet, source.status, options)}
         for name, source in columns.items():
-            found.setdefault(name, []).append(_read(name, sheet, owners, source, options))
+            event = read_status(sheet, source.status, options, mapped=name in needy or not needy)
+            called = name if source is named else _name_by_words(name, sheet.values(source.status))
+            found.setdefault(called, []).append(_read(called, sheet, owners, source, event, options))
     endpoints = {}
     for name in sorted(found, key=lambda name: (name != "OS", name)):
         endpoint = _merge(found[name])
@@ -68,6 +72,20 @@ def read_endpoints(
         else:
             account.note(f"No patient has both a time and a status for {name} ({', '.join(endpoint.columns)}).")
     return endpoints
+
+
+def endpoint_columns(columns: Sequence[str], options: ImportOptions) -> set[str]:
+    used = {name for one in _find(columns).values() for name in (one.status, one.event_time or "", *one.time)}
+    given = [plain_name(name) for name in (options.time, options.status) if name]
+    return used.intersection(columns) | set(columns_named(columns, given))
+
+
+def _name_by_words(name: str, statuses: Sequence[str]) -> str:
+    """A column of relapses is not overall survival, whatever it is called."""
+    words = " ".join(set(statuses)).casefold()
+    if name != "OS" or re.search("dead|deceased|died|death", words):
+        return name
+    return "RFS" if re.search("relapse|recur", words) else "PFS" if "progress" in words else name
 
 
 def _named_by_user(tables: Sequence[tuple[Sheet, "pd.Index[str]"]], options: ImportOptions) -> _Columns | None:
@@ -109,7 +127,8 @@ def _find(columns: Sequence[str]) -> dict[str, _Columns]:
         found["OS"] = _Columns(vital[0], tuple(contact), death[0])
     elif "OS" not in found and (own := present("osstatus")) and contact:
         found["OS"] = _Columns(own[0], tuple(contact), next(iter(death), None))
-    elif "OS" not in found and vital and times:
+    # Beside two kinds of status, a bare "time" could be either's.
+    elif "OS" not in found and vital and times and not (len(vital) > 1 and _key(times[0]).startswith("time")):
         found["OS"] = _Columns(vital[0], (times[0],))
     return found
 
@@ -122,8 +141,9 @@ def _times(sheet: Sheet, column: str) -> Floats:
     return np.where(np.isfinite(times), times, np.nan)
 
 
-def _read(name: str, sheet: Sheet, owners: "pd.Index[str]", columns: _Columns, options: ImportOptions) -> Endpoint:
-    event = read_status(sheet, columns.status, options)
+def _read(
+    name: str, sheet: Sheet, owners: "pd.Index[str]", columns: _Columns, event: Floats, options: ImportOptions
+) -> Endpoint:
     time = np.fmax.reduce([_times(sheet, column) for column in columns.time])
     contradictory = np.zeros(len(time), dtype=bool)
     if columns.event_time:
@@ -141,8 +161,13 @@ def _read(name: str, sheet: Sheet, owners: "pd.Index[str]", columns: _Columns, o
 
 
 def _unit(column: str, longest: float, options: ImportOptions) -> TimeUnit | None:
-    spelled = next((unit for unit in DAYS if re.search(unit[:-1], column, re.IGNORECASE)), None)
-    return spelled or options.time_unit or ("days" if longest > _LONGEST_NOT_IN_DAYS else None)
+    spelled = [unit for unit in DAYS if re.search(unit[:-1], column, re.IGNORECASE)]
+    overruled = options.time_unit and plain_name(options.time) == plain_name(column)
+    return (
+        (spelled[0] if len(spelled) == 1 and not overruled else None)
+        or options.time_unit
+        or ("days" if longest > _LONGEST_NOT_IN_DAYS else None)
+    )
 
 
 def _merge(versions: Sequence[Endpoint]) -> Endpoint:

@@ -2,16 +2,18 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from oncoweave.cohort.account import Account
-from oncoweave.cohort.clinical import columns_named, plain_name
+from oncoweave.cohort.clinical import columns_named, is_standard, plain_name
 from oncoweave.cohort.layer import TITLES
 from oncoweave.errors import InputError, some
+from oncoweave.io.endpoints import endpoint_columns
 from oncoweave.io.matrix import RawMatrix
+from oncoweave.io.options import ImportOptions
 from oncoweave.io.spreadsheet_dates import is_date, undo_date
 from oncoweave.io.table import Table
 from oncoweave.reference.genes import Gene, Match, resolve_gene, resolve_genes
@@ -51,6 +53,22 @@ def names_antibodies(raw: RawMatrix) -> bool:
         and "rppa" not in raw.source.lower()
     )
     return not says_genes and len(raw.features) <= _LARGEST_ANTIBODY_PANEL
+
+
+def without_clinical_columns(
+    raw: RawMatrix, columns: Sequence[str], options: ImportOptions, account: Account
+) -> RawMatrix:
+    """One table may hold both genes and the clinic. An outcome left among the genes would predict itself."""
+    shared = set(columns).intersection(raw.features)
+    clinical = {name for name in shared if is_standard(name)} | endpoint_columns(sorted(shared), options)
+    not_genes = {name for name in shared if resolve_gene(name).match == Match.NONE}
+    clinical |= not_genes if 2 * len(not_genes) < len(shared) else set()
+    if not clinical:
+        return raw
+    account.leave_out("features", "are clinical columns", clinical)
+    rows = [row for row, name in enumerate(raw.features) if name not in clinical]
+    features, other_ids = ([names[row] for row in rows] for names in (raw.features, raw.other_ids))
+    return replace(raw, features=features, other_ids=other_ids, values=raw.values[rows])
 
 
 def name_features(

@@ -1,5 +1,6 @@
 """Deciding which sample, of which patient, each column of each file is."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -16,6 +17,8 @@ from oncoweave.io.sheet import PATIENT_COLUMNS, Sheet, id_key
 
 _TYPE_COLUMNS = ("sampletype", "tissuetype", "tumornormal", "tumournormal", "proteomicstumornormal", "kind",
                  "tissue", "type")  # fmt: skip
+# These may be about anything, so they count only if they hold just tumours and normals.
+_GROUP_COLUMNS = ("group", "condition", "class", "diseasestate")
 
 
 @dataclass(frozen=True)
@@ -76,13 +79,23 @@ def _by_key(sheet: Sheet, column: str, keys: Sequence[str], values: Sequence[str
     return found
 
 
+def _tells_kinds(name: str, kinds: Mapping[str, Kind | None]) -> bool:
+    if name in _GROUP_COLUMNS:
+        says_normal = any(re.search("(?i)normal|adjacent", word) for word in kinds)
+        return says_normal and all(kinds.values()) and "primary" in kinds.values()
+    return "normal" in kinds.values() if name in ("tissue", "type", "kind") else any(kinds.values())
+
+
 def _kinds(sheet: Sheet, keys: Sequence[str], options: ImportOptions, account: Account) -> dict[str, Kind]:
     given = options.sample_type_column
-    for column in columns_named(sheet.cells.columns, [plain_name(given)] if given else _TYPE_COLUMNS):
+    for column in columns_named(
+        sheet.cells.columns, [plain_name(given)] if given else (*_TYPE_COLUMNS, *_GROUP_COLUMNS)
+    ):
         words = sheet.values(column)
         kinds = {word: kind_of_word(word) for word in set(words) if word}
-        vague = plain_name(column) in ("tissue", "type", "kind")
-        if not given and not ("normal" in kinds.values() if vague else any(kinds.values())):
+        if not given and not _tells_kinds(plain_name(column), kinds):
+            if kinds and plain_name(column) == "sampletype" and not parse_barcode(keys[0]):
+                account.note(f"{column} ({some(sorted(kinds))}) names no tumours or normals; all are taken as tumours.")
             continue
         found: dict[str, Kind] = {}
         for row, key, word in zip(sheet.cells.index, keys, words, strict=True):

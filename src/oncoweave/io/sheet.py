@@ -1,5 +1,6 @@
 """Small tables about patients or samples, held as text with each row's place in its file."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
@@ -77,7 +78,7 @@ def orient(sheet: Sheet, known: Collection[str]) -> Sheet:
     return Sheet(sheet.name, cells.loc[:, ~cells.columns.duplicated()], sheet.decimal_comma)
 
 
-def id_column(sheet: Sheet, known: Collection[str]) -> str:
+def id_column(sheet: Sheet, known: Collection[str], given: str | None = None) -> str:
     """The column that holds the most `known` ids; among equals, samples before patients, then the first."""
     usual = columns_named(sheet.cells.columns, (*SAMPLE_COLUMNS, *PATIENT_COLUMNS, "id"))
     others = [column for column in sheet.cells.columns if column not in usual]
@@ -85,8 +86,21 @@ def id_column(sheet: Sheet, known: Collection[str]) -> str:
         barcoded = [column for column in sheet.cells.columns if all(map(parse_barcode, sheet.cells[column][:20]))]
         return [*(column for column in usual if column in barcoded), *barcoded, *usual, *others][0]
     counts = {column: _known_count(sheet.cells[column], known) for column in usual + others}
-    # Numeric ids can be met by chance in an age or a row count, so a usual name wins if it has any.
-    best = max([column for column in usual if counts[column]] or counts, key=counts.__getitem__)
+    # Numeric ids can be met by chance in an age or a row count, so a name for ids wins if it has any.
+    named = [
+        column for column in (*usual, *columns_named(others, [plain_name(given)] if given else [])) if counts[column]
+    ]
+    unnumbered = [
+        column for column in others if 2 * counts[column] > max(counts.values()) and not _counts_rows(sheet, column)
+    ]
+    best = max(named or unnumbered or counts, key=counts.__getitem__)
+    rivals = [
+        column
+        for column in unnumbered
+        if counts[column] == counts[best] and not sheet.cells[column].equals(sheet.cells[best])
+    ]
+    if rivals and not named:
+        raise InputError(f"{sheet.name}: both {best} and {rivals[0]} could hold the ids. Give one to --patient-column.")
     if not counts[best]:
         first = [*usual, *others][0]
         raise InputError(
@@ -95,6 +109,12 @@ def id_column(sheet: Sheet, known: Collection[str]) -> str:
             "ids, or link them in a sample sheet (--samples)."
         )
     return best
+
+
+def _counts_rows(sheet: Sheet, column: str) -> bool:
+    """R and pandas put row numbers first, under no name or a made-up one."""
+    made_up = re.fullmatch(r"column\d+|x|unnamed0|index|row|no|n", plain_name(column))
+    return bool(made_up) and sheet.cells[column].str.isdigit().all().item()
 
 
 def layer_columns(sheet: Sheet, layers: Iterable[str]) -> dict[str, str]:

@@ -25,17 +25,23 @@ def _word(cell: str) -> str:
     return number[1] if number else cell if re.fullmatch(r"[-\d.,]+", cell) else plain_name(cell)
 
 
-def read_status(sheet: Sheet, column: str, options: ImportOptions) -> Floats:
-    """1 for an event, 0 for censored, NaN for a gap.
+def needs_mapping(sheet: Sheet, column: str, options: ImportOptions) -> bool:
+    """Whether the user named the column, or it cannot be read without their values."""
+    cells = set(sheet.values(column)) - {""}
+    named = options.status is not None and plain_name(options.status) == plain_name(column)
+    return named or any(_usual_meaning(cell, column) is None for cell in cells)
 
-    The user's values apply to the column named by --status, and to any that cannot be read without them.
-    """
+
+def read_status(sheet: Sheet, column: str, options: ImportOptions, *, mapped: bool) -> Floats:
+    """1 for an event, 0 for censored, NaN for a gap. If `mapped`, the user's values come first."""
     cells = sheet.values(column)
     meaning = {cell: _usual_meaning(cell, column) for cell in set(cells) if cell}
-    named = options.status is not None and plain_name(options.status) == plain_name(column)
     given = {_word(value): 1.0 for value in options.event_value} | {_word(v): 0.0 for v in options.censored_value}
-    if given and (named or None in meaning.values()):
-        words = {_word(cell) for cell in meaning}
+    words = {_word(cell) for cell in meaning}
+    # Only 1s, in a file coded 1 and 2.
+    if words == {"1"} and "2" in given:
+        words, mapped = {"1", "2"}, True
+    if mapped:
         # Of two values, naming one is enough.
         if len(words) == 2 and len(words & given.keys()) == 1:
             given |= dict.fromkeys(words - given.keys(), 1 - given[(words & given.keys()).pop()])

@@ -129,6 +129,8 @@ class TextTable(Table):
     def numbers(self, text_columns: Sequence[int], numeric_columns: Sequence[int]) -> Iterator[Numbers]:
         with open_text(self.path) as file:
             lines, before = islice(file, self.header_row, None), self.header_row
+            # The careful reader sees the first rows in any case, to catch marked thousands.
+            self._parse(list(islice(self.rows(), 2 + 20_000 // len(self.header))), text_columns, numeric_columns)
             while batch := list(islice(lines, self._batch_rows)):
                 yield self._parse_plain(batch, text_columns, numeric_columns) or self._parse(
                     list(self._tidy(self._split(batch, before))), text_columns, numeric_columns
@@ -149,10 +151,14 @@ class TextTable(Table):
 
 def _head(path: Path) -> tuple[list[tuple[int, str]], list[str]]:
     """The first lines that hold anything, with their numbers, and the comments among them."""
-    head, comments, size = [], [], 0
+    head: list[tuple[int, str]] = []
+    comments: list[str] = []
+    size = 0
     with open_text(path) as file:
         for number, line in enumerate(islice(file, 10_000), 1):
             size += len(line)
+            if not head and comments and _heads(comments[-1], line):
+                head.append((number - 1, comments.pop().lstrip("# ")))
             if line.startswith(_COMMENT):
                 comments += [line.strip()] if size < 10 * _HEAD_CHARACTERS else []
             elif line.strip():
@@ -160,6 +166,15 @@ def _head(path: Path) -> tuple[list[tuple[int, str]], list[str]]:
             if len(head) >= (_HEAD_ROWS if size < _HEAD_CHARACTERS else 3):
                 break
     return head, comments
+
+
+def _heads(comment: str, line: str) -> bool:
+    """Whether a `#` line is the header: it has the next line's width, and words where that has numbers."""
+    for separator in _SEPARATORS[:-1] if comment.startswith("#") and not line.startswith(_COMMENT) else ():
+        above, below = ([cell.strip() for cell in text.lstrip("#").split(separator)] for text in (comment, line))
+        if len(above) == len(below) > 1 and all(above[1:]):
+            return any(map(is_number, below)) and not any(map(is_number, above))
+    return False
 
 
 class SheetTable(Table):

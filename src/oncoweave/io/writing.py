@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
+
+from oncoweave.errors import OptionError
 
 _FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
 
@@ -42,3 +45,9 @@ def safe_names(names: Iterable[str], longest: int = 60) -> dict[str, str]:
             safe = f"{stem}-{copies}"
         chosen[name] = safe
     return chosen
+
+
+def separator_for(path: Path) -> str:
+    if path.suffix.lower() in (".xlsx", ".xls", ".gz", ".parquet"):
+        raise OptionError(f"Tables are written as text, not as {path.suffix}. Give --out a .tsv or .csv file.")
+    return "," if path.suffix.lower() == ".csv" else "\t"

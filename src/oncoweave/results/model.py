@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from oncoweave.cohort.account import Account
 from oncoweave.cohort.cohort import Cohort
 from oncoweave.engine.output import write_file
-from oncoweave.errors import OutputError
+from oncoweave.errors import InputError, OutputError
 from oncoweave.results.files import json_bytes
 from oncoweave.results.predict_options import PredictOptions
 from oncoweave.version import RESEARCH_ONLY, VERSION
@@ -47,6 +47,8 @@ class Model(BaseModel, ABC):
 
     def predict(self, cohort: Cohort, **options: Any) -> pd.DataFrame:
         """The score of every sample. `oncoweave.predict` gives the validation too."""
+        if not isinstance(cohort, Cohort):
+            raise InputError("Give a cohort. oncoweave.read makes one from a table, or opens a store.")
         return self.apply(cohort, PredictOptions.parse(options), None).scores
 
     def form_fields(self) -> list[FormField]:

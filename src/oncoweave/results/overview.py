@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from oncoweave.engine.output import read_json, write_file
+from oncoweave.engine.output import MANIFEST, read_json, write_file
 from oncoweave.report.genes import (
     CONVERGING_TEXT,
     EVIDENCE_HEADINGS,
@@ -25,9 +25,14 @@ def record_skipped(results: Path, reasons: Mapping[str, str]) -> None:
     write_file(results / _SKIPPED, json_bytes(reasons))
 
 
+def _run_since(results: Path, name: str) -> bool:
+    manifest = results / name / MANIFEST
+    return manifest.exists() and manifest.stat().st_mtime_ns > (results / _SKIPPED).stat().st_mtime_ns
+
+
 def overview_of(results: Path) -> Overview:
     skipped = read_json(results / _SKIPPED) if (results / _SKIPPED).exists() else {}
-    skipped = {name: reason for name, reason in skipped.items() if not (results / name).exists()}
+    skipped = {name: reason for name, reason in skipped.items() if not _run_since(results, name)}
     indices = gene_indices(results)
     if not indices:
         return Overview(skipped, None, "", None)

@@ -6,7 +6,7 @@ from pathlib import Path
 from oncoweave.engine.output import read_json, write_file
 from oncoweave.errors import OutputError, StoreError
 from oncoweave.io.text import file_checksum
-from oncoweave.io.writing import table_bytes
+from oncoweave.io.writing import separator_for, table_bytes
 from oncoweave.results.files import json_bytes
 from oncoweave.results.model import Prediction
 from oncoweave.results.provenance import Provenance
@@ -21,7 +21,7 @@ def summary_path(table: Path) -> Path:
 def save_prediction(prediction: Prediction, path: Path, provenance: Provenance, *, replace: bool) -> None:
     if not path.name or path.is_dir():
         raise OutputError(f"{path} is a folder. Give --out a file name, such as scores.tsv.")
-    table = table_bytes(prediction.scores, "," if path.suffix.lower() == ".csv" else "\t")
+    table = table_bytes(prediction.scores, separator_for(path))
     earlier = _earlier(summary_path(path))
     if path.exists() and not (path.is_file() and path.read_bytes() == table):
         if earlier is None or earlier.get("sha256") != file_checksum(path):

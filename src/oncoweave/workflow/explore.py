@@ -228,7 +228,8 @@ def search_results(results: str | Path, text: str) -> View:
                 ]
                 listings += [listing.model_copy(update={"rows": rows[:500], "total": len(rows)})] if rows else []
             figures = [figure for figure in page.figures if wanted in f"{figure.title} {figure.caption}".casefold()]
-            counts += [(chapter.folder, page.title, listing.name, listing.total) for listing in listings]
+            counts += [(chapter.folder, page.title, f"{listing.name}.tsv", listing.total) for listing in listings]
+            counts += [(chapter.folder, page.title, f"figures/{figure.name}.svg", 0) for figure in figures]
             if listings or figures:
                 sections.append(Section(title=page.title, figures=figures * (page is chapter.page), listings=listings))
     if not sections:
@@ -239,4 +240,4 @@ def search_results(results: str | Path, text: str) -> View:
     page = page.model_copy(
         update={"sections": sections, "simulated": any(chapter.page.simulated for chapter in chapters)}
     )
-    return View(pd.DataFrame(counts, columns=["run", "page", "table", "rows"]), page)
+    return View(pd.DataFrame(counts, columns=["run", "page", "file", "rows"]), page)

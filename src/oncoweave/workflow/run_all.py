@@ -12,7 +12,7 @@ from oncoweave.engine.analysis import Analysis
 from oncoweave.engine.options import AnalysisOptions
 from oncoweave.errors import InputError, OncoweaveError, OptionError, OutputError, StoreError, some
 from oncoweave.io.text import open_text
-from oncoweave.results.folder import check_target, is_current, renew_report
+from oncoweave.results.folder import check_target, is_current, page_folders, renew_report
 from oncoweave.results.overview import record_skipped
 from oncoweave.vocabulary import FigureFormat
 from oncoweave.workflow.analyse import CohortLike, Job, as_cohort
@@ -45,6 +45,10 @@ def read_settings(path: Path) -> Settings:
         named = {name.replace("-", "_"): value for name, value in table.items()}
         return named | {name: placed(named[name]) for name in paths if name in named}
 
+    kinds = {"cohorts": (str, list), "out": (str,), "only": (str, list), "replace": (bool,), "figure_formats": (list,)}
+    for name, value in tidy(settings, ()).items():
+        if not isinstance(value, kinds.get(name, object)):
+            raise InputError(f"{path}: {name} must be a {' or '.join(kind.__name__ for kind in kinds[name])}.")
     found = tidy(settings, ("cohorts", "out"))
     for name, analysis in ANALYSES.items():
         if isinstance(found.get(name), dict):
@@ -115,9 +119,11 @@ def run(
     )
     outcomes = []
     for name in (name for name in ANALYSES if name in names):
-        outcomes.append(_attempt(ANALYSES[name], opened, options[name], results, replace, formats))
+        outcomes.append(
+            _attempt(ANALYSES[name], opened, options[name], results, replace, formats, asked=name in settings)
+        )
         on_outcome(outcomes[-1])
-    if any(outcome.status in ("done", "up to date") for outcome in outcomes):
+    if any(outcome.status in ("done", "up to date") for outcome in outcomes) or page_folders(results):
         record_skipped(results, {one.analysis: one.message for one in outcomes if one.status in ("skipped", "failed")})
         renew_report(results)
     return outcomes
@@ -130,9 +136,16 @@ def _attempt(
     results: Path,
     replace: bool,
     formats: set[FigureFormat],
+    *,
+    asked: bool,
 ) -> Outcome:
+    """A refusal is a skip, unless the user `asked` for it by giving it options, or an older result would stand."""
+    earlier = " Its earlier result is still in the folder." * (results / analysis.name).exists()
     try:
         usable = _usable(analysis, cohorts, options)
+    except InputError as error:
+        return Outcome(analysis.name, "skipped", f"{error}{earlier}")
+    try:
         lacking = [cohort.name for cohort in cohorts if cohort not in usable]
         note = f"Without {some(lacking)}, which lack its layers." * bool(lacking)
         job = Job.of(analysis, usable, options)
@@ -147,7 +160,7 @@ def _attempt(
             analysis.name, "failed", str(error).replace("Give --name NAME to keep both", "Choose another --out")
         )
     except OncoweaveError as error:
-        return Outcome(analysis.name, "skipped", str(error))
+        return Outcome(analysis.name, "failed" if asked or earlier else "skipped", f"{error}{earlier}")
     except Exception as error:  # A fault in one analysis must not cost the user the others.
         return Outcome(analysis.name, "failed", f"{type(error).__name__}: {error}. Run it alone to see the traceback.")
     return Outcome(analysis.name, "done", note)

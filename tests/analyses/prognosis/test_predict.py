@@ -83,10 +83,19 @@ def test_validation_never_flips_the_sign(model):
 
 
 def test_shared_patients_are_named_and_not_validated_on(model, small_cohort):
-    prediction = ow.predict(model, ow.read(expression=EXPRESSION, clinical=CLINICAL), training=small_cohort)
+    old_expression, old_clinical = small_tables()
+    expression, clinical = old_expression.join(EXPRESSION.iloc[:, 60:]), pd.concat([old_clinical, CLINICAL[60:]])
+    prediction = ow.predict(model, ow.read(expression=expression, clinical=clinical), training=small_cohort)
     assert prediction.summary["shared_patients"] == list(small_cohort.patients)
     assert prediction.summary["validation"]["patients"] == 40
     assert ow.predict(model, small_cohort).summary["validation"] is None
+    namesakes = ow.predict(model, ow.read(expression=EXPRESSION, clinical=CLINICAL), training=small_cohort)
+    assert namesakes.summary["shared_patients"] == []
+
+
+def test_a_gene_filled_with_zeros_is_refused(model):
+    with pytest.raises(ScaleError, match="TP53 lies over 5 SD"):
+        scores(model, EXPRESSION.mul(EXPRESSION.index != "TP53", axis=0))
 
 
 @pytest.mark.parametrize(

@@ -225,3 +225,23 @@ def test_a_glioma_model_holds_on_another_platform():
     with pytest.raises(ScaleError, match="--restandardise"):
         result.model.predict(freije)
     assert ow.predict(result.model, freije, restandardise=True).summary["validation"]["c_index"] > 0.62
+
+
+def test_a_shift_between_cohorts_leaves_the_pooled_hazard_ratio(small_cohort):
+    expression, clinical = small_tables(seed=1)
+    others = [ow.read(expression=expression + shift, clinical=clinical) for shift in (0, 3)]
+    first, second = (ow.prognosis(small_cohort, other, screen_only=True).genes.hr[0] for other in others)
+    assert second == pytest.approx(first, rel=1e-5)
+
+
+def test_the_same_patients_in_other_units_count_once(small_cohort):
+    expression, clinical = small_tables()
+    months = clinical.assign(OS_months=(clinical.pop("OS.time") / 30.4).round(2))
+    again = ow.read(expression=expression, clinical=months.drop(columns="OS.time", errors="ignore"))
+    assert ow.prognosis(small_cohort, again, screen_only=True).summary["patients"] == 60
+
+
+def test_a_stage_in_unknown_words_still_enters_the_clinical_model():
+    expression, clinical = small_tables()
+    cohort = ow.read(expression=expression, clinical=clinical.assign(stage=["local", "regional", "distant"] * 20))
+    assert "stage" in ow.prognosis(cohort, **QUICK).summary["clinical_variables"]

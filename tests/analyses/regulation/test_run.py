@@ -1,6 +1,8 @@
 """Awkward input, several cancers, and what is written."""
 
+import gzip
 import json
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -153,7 +155,9 @@ def test_the_command_writes_no_patient_and_no_genotype(command, three_cancers, t
     folder = tmp_path / "out/regulation"
     assert list(pd.read_csv(folder / "shares.tsv", sep="\t"))[:8] == ["gene", *SOURCES, "residual"]
     assert tuple(pd.read_csv(folder / "evidence.tsv", sep="\t")) == EVIDENCE_COLUMNS
-    written = "".join(path.read_text() for path in folder.rglob("*.*"))
+    written = "".join(path.read_text() for path in folder.rglob("*.*") if path.suffix != ".zip")
+    with zipfile.ZipFile(folder / "genes.zip") as index:
+        written += "".join(gzip.decompress(index.read(name)).decode() for name in index.namelist())
     assert not any(
         name in written for name in (*three_cancers.patients, *three_cancers.layer("genotypes").features[:20])
     )

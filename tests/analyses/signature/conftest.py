@@ -4,7 +4,8 @@ import pytest
 
 import oncoweave as ow
 
-SIZE = {"genes": 120, "probes": 120, "mirnas": 0, "proteins": 0}
+# Too few genes give an unsteady upper quartile, which blurs the planted changes in expression.
+SIZE = {"genes": 400, "probes": 400, "mirnas": 0, "proteins": 0}
 GENES = ["TP53", "EGFR", "MYC", "PTEN", "KRAS", "BRAF", "CDK4", "MDM2", "ERBB2", "GRB7", "STARD3", "RB1"]
 
 

@@ -92,11 +92,16 @@ def test_the_statistics_are_the_usual_ones(cohort, result):
 
 
 def test_shuffled_expression_finds_nothing_and_threads_do_not_matter(cohort):
-    layer, order = cohort.layer("expression"), np.random.default_rng(1).permutation(180)
-    layers = {**cohort.layers, "expression": replace(layer, read=lambda rows: layer.read(rows)[:, order])}
-    shuffled, options = replace(cohort, layers=layers), {"by_cancer": False, "skip": "differential,genes"}
-    result = ow.stemness(shuffled, **options, **QUICK)
-    assert not any(result.summary["indices"]["mRNAsi"]["significant"].values())
+    layer, options, families = cohort.layer("expression"), {"by_cancer": False, "skip": "differential,genes"}, []
+    for seed in range(6):
+        order = np.random.default_rng(seed).permutation(180)
+        expression = replace(layer, read=lambda rows, order=order: layer.read(rows)[:, order])
+        shuffled = replace(cohort, layers={**cohort.layers, "expression": expression})
+        result = ow.stemness(shuffled, **options, **QUICK)
+        families += result.summary["indices"]["mRNAsi"]["significant"].values()
+    # Each family of tests has a 5% chance of a false finding: 1.5 of these 30 are expected to.
+    assert len(families) == 30
+    assert np.count_nonzero(families) <= 4
     again = ow.stemness(shuffled, **options, **QUICK | {"threads": 2})
     pd.testing.assert_frame_equal(result.enrichment, again.enrichment)
 

@@ -7,12 +7,13 @@ import pandas as pd
 
 from oncoweave.cohort.account import Account
 from oncoweave.cohort.cohort import Cohort
-from oncoweave.cohort.selection import select_patients
+from oncoweave.cohort.selection import different_people, select_patients
 from oncoweave.engine.folds import random_stream
 from oncoweave.engine.options import AnalysisOptions
 from oncoweave.errors import some
 from oncoweave.report.wording import counted, p_value, with_interval
 from oncoweave.results.predict_options import PredictOptions
+from oncoweave.stats.arrays import centre_within
 from oncoweave.stats.concordance import bootstrap_c_index
 from oncoweave.stats.cox_screen import cox_screen
 from oncoweave.stats.survival import Survival
@@ -41,8 +42,10 @@ def validate(
     account: Account,
 ) -> tuple[dict[str, Any], list[str]]:
     """Figures and sentences. Patients shared with `training` are named, and left out of the figures."""
-    seen = training.tumours(model.layer).index if training else pd.Index([])
-    shared = sorted(cohort.tumours(model.layer).index.intersection(seen))
+    shared = []
+    if training:
+        in_both = cohort.tumours(model.layer).index.intersection(training.tumours(model.layer).index)
+        shared = sorted(set(in_both) - different_people(cohort, training))
     summary: dict[str, Any] = {"validation": None, "shared_patients": shared if training else None}
     lines = (
         [f"Patients also in the training cohort: {len(shared):,}" + (f" ({some(shared, 10)})." if shared else ".")]
@@ -77,7 +80,10 @@ def validate(
     scores = scores[usable]
     concordance = bootstrap_c_index(scores, outcome, random_stream(0, "bootstrap"))
     fit = cox_screen(scores[None], outcome)
-    ratio, low, high = (float(value[0]) for value in fit.hazard_ratios(per=float(scores.std(ddof=1))))
+    ratio, low, high = (
+        float(value[0])
+        for value in fit.hazard_ratios(per=float(centre_within(scores[None], outcome.strata).std(ddof=1)))
+    )
     summary["validation"] = {
         "endpoint": endpoint,
         "patients": len(outcome),

@@ -25,6 +25,7 @@ from oncoweave.vocabulary import LayerName, Normalisation, Scale
 
 FEWEST_TO_RESTANDARDISE = 20
 _DEPTH_COVERAGE = 0.8
+_STRAY_SDS, _FEWEST_STRAYS = 5, 4
 _REMEDY = f"With {FEWEST_TO_RESTANDARDISE} or more tumours, --restandardise gives scores relative to their cohort."
 
 
@@ -71,6 +72,7 @@ class PrognosisModel(Model):
             values[~(score.sds > 0)] = np.nan
         else:
             profiles = [(profile, _rows(view, profile.features)) for profile in self.profiles]
+            self._refuse_stray_features(values[:, tumours], cohort.name, options)
             off_scale = off_platform(profiles, view.shape[1], tumours, cohort.name, _REMEDY)
         coverage = self._coverage(values, cohort, options)
         notes = np.select(
@@ -133,6 +135,19 @@ class PrognosisModel(Model):
                 f"needed. It lacks {some(absent, 6)}. Check its ids, or fit a model on the features that both have."
             )
         return coverage
+
+    def _refuse_stray_features(self, tumours: Floats, name: str, options: PredictOptions) -> None:
+        """A few patients may lose a gene. If most seem to, it was not measured as in training."""
+        score = self._score()
+        far = np.abs(tumours - score.means[:, None]) > _STRAY_SDS * score.sds[:, None]
+        stray = far.sum(axis=1) > max(tumours.shape[1] / 2, _FEWEST_STRAYS)
+        if np.abs(score.weights)[stray].sum() > (1 - options.min_coverage) * np.abs(score.weights).sum():
+            features = some(term.feature for term, odd in zip(self.terms, stray, strict=True) if odd)
+            raise ScaleError(
+                f"In most of {name}, {features} lies over {_STRAY_SDS} SD from the training mean. If it was not "
+                "measured, "
+                f"leave its cells empty. {_REMEDY}"
+            )
 
     def _view(self, layer: Layer, name: str, options: PredictOptions) -> LayerView:
         """The layer, normalised as the training samples were."""

@@ -83,7 +83,7 @@ def _by_stage(study: Study, risk: Floats) -> pd.DataFrame:
     groups = {"All": np.ones(len(study), dtype=bool)}
     groups |= {f"Stage {name}": stage == number for number, name in enumerate(STAGES) if (stage == number).any()}
     fit = cox_screen(np.array([np.where(members, risk, np.nan) for members in groups.values()]), study.outcome)
-    ratio, low, high = fit.hazard_ratios(per=float(row_moments(risk[None])[1][0]))
+    ratio, low, high = fit.hazard_ratios(per=float(row_moments(centre_within(risk[None], study.outcome.strata))[1][0]))
     table = pd.DataFrame(
         {
             "stage": list(groups),
@@ -101,7 +101,7 @@ def _by_stage(study: Study, risk: Floats) -> pd.DataFrame:
 def _pathway_models(scores: PathwayScores, risk: Floats, outcome: Survival) -> pd.DataFrame:
     values = scores.values.to_numpy()
     fit = cox_screen(values, outcome)
-    ratio, low, high = fit.hazard_ratios(per=row_moments(values)[1])
+    ratio, low, high = fit.hazard_ratios(per=row_moments(centre_within(values, outcome.strata))[1])
     centred = np.nan_to_num(centre_within(np.vstack([values, risk]), outcome.strata))
     norms = np.linalg.norm(centred, axis=1)
     return pd.DataFrame(

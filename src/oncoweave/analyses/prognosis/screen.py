@@ -10,7 +10,7 @@ from oncoweave.analyses.prognosis.study import FEWEST_EVENTS_TO_SCREEN, Study
 from oncoweave.engine.runner import Runner
 from oncoweave.errors import TooLittleDataError
 from oncoweave.prepare.normalise import PatientMatrix, allows, analysis_scale
-from oncoweave.stats.arrays import Floats, Ints, divide, row_moments
+from oncoweave.stats.arrays import Floats, Ints, centre_within, divide, row_moments
 from oncoweave.stats.cox import Estimates
 from oncoweave.stats.cox_screen import cox_screen
 from oncoweave.stats.multiple_testing import benjamini_hochberg
@@ -62,11 +62,22 @@ def judge_features(study: Study, runner: Runner) -> Eligibility:
     return Eligibility(judged["reason"], np.flatnonzero(testable), np.flatnonzero(testable & complete))
 
 
-def _fit_all(matrix: PatientMatrix, outcome: Survival, covariates: Floats | None, runner: Runner) -> pd.DataFrame:
+def _fit_all(
+    matrix: PatientMatrix, outcome: Survival, covariates: Floats | None, groups: Ints, runner: Runner
+) -> pd.DataFrame:
+    """The SD is within `groups`: what differs between cancers is not what their strata compare."""
+
     def fit(values: Floats, _: Ints) -> Floats:
         estimates, seen = cox_screen(values, outcome, covariates), ~np.isnan(values)
         counts = [seen.sum(axis=1), seen[:, outcome.event].sum(axis=1)]
-        return np.column_stack([estimates.coefficient, estimates.se, row_moments(values)[1], *counts])
+        return np.column_stack(
+            [
+                estimates.coefficient,
+                estimates.se,
+                row_moments(centre_within(values, groups) if groups.any() else values)[1],
+                *counts,
+            ]
+        )
 
     fits = np.concatenate(list(runner.map_blocks(fit, matrix, "Fitting a Cox model to each feature")))
     return pd.DataFrame(fits, columns=["coefficient", "se", "sd", "patients", "events"])
@@ -89,8 +100,12 @@ def screen_features(study: Study, eligibility: Eligibility, runner: Runner) -> S
     if outcome.events < FEWEST_EVENTS_TO_SCREEN - study.options.single_split:
         raise TooLittleDataError(f"Only {outcome.events} patients with an event have every covariate. Name fewer.")
 
+    groups = study.selection.groups[patients] * study.options.stratify_cancers
+
     def fit(matrix: PatientMatrix, against: Survival = outcome) -> pd.DataFrame:
-        fits = _fit_all(matrix.take_features(eligibility.testable).take_samples(patients), against, covariates, runner)
+        fits = _fit_all(
+            matrix.take_features(eligibility.testable).take_samples(patients), against, covariates, groups, runner
+        )
         fits.loc[fits["events"] < min(FEWEST_EVENTS_TO_SCREEN, outcome.events), ["coefficient", "se"]] = np.nan
         return fits.set_axis(eligibility.testable).assign(z=lambda table: table["coefficient"] / table["se"])
 

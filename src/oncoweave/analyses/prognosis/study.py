@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from oncoweave.analyses.prognosis.options import PrognosisOptions
 from oncoweave.cohort.account import Account
-from oncoweave.cohort.clinical import as_levels, plain_name
+from oncoweave.cohort.clinical import as_levels, plain_name, standard_columns
 from oncoweave.cohort.cohort import Cohort
 from oncoweave.cohort.endpoint import DAYS
 from oncoweave.cohort.layer import TITLES
@@ -24,6 +25,7 @@ from oncoweave.stats.arrays import Ints
 from oncoweave.stats.survival import Survival
 
 FEWEST_EVENTS_TO_SCREEN = 5
+_MOST_STAGES = 12
 _FOLLOW_UP_WORDS = (
     "tumorstatus",
     "neoplasmcancerstatus",
@@ -92,13 +94,27 @@ class Study:
         recorded = self.variables.notna().groupby(self.selection.groups).mean().max() >= 0.5
         table = self.variables.loc[:, recorded & (self.variables.nunique() > 1)]
         named = {name: self.selection.variable(name) for name in self.options.clinical if name.casefold() not in table}
-        table = table.assign(**named)
+        table = table.assign(**self._unread(table) | named)
         for name, gaps in table.isna().sum().items():
             if gaps:
                 self.account.note(
                     f"In the clinical model, {counted(gaps, 'patients')} with no {name} get the training mean."
                 )
         return design_of(table)
+
+    def _unread(self, read: pd.DataFrame) -> "dict[str, pd.Series[Any]]":
+        """A stage or grade in words that are not known enters as levels. Without it, genes would get its credit."""
+        clinical = self.selection.gather([cohort.clinical for cohort in self.selection.cohorts])
+        found = {}
+        for name in ("stage", "grade"):
+            for column in standard_columns(clinical, name) if self.variables[name].notna().mean() < 0.5 else ():
+                levels = as_levels(clinical[column])
+                if levels.notna().mean() >= 0.5 and 1 < levels.nunique() <= _MOST_STAGES and name not in read:
+                    found[column] = levels
+                    self.account.note(
+                        f"{column} is not in a known notation, so its levels enter the clinical model unordered."
+                    )
+        return found
 
     def covariate_design(self) -> Design:
         columns = {name: self.selection.variable(name) for name in self.options.covariates}

@@ -56,7 +56,9 @@ $(document).on("change input", ({ target }) => {
 $(document).on("shiny:bound", ({ target }) => {
   if (isKept(target)) setTimeout(restore, 0, target);
 });
-$(document).on("shown.bs.tab", ({ target }) => sessionStorage.setItem(target.closest("ul").id, target.dataset.value));
+$(document).on("shown.bs.tab", "ul.nav[id] a", ({ currentTarget: tab }) => {
+  sessionStorage.setItem(tab.closest("ul").id, tab.dataset.value);
+});
 for (const field of document.querySelectorAll(".shiny-bound-input")) if (isKept(field)) restore(field);
 for (const tabs of document.querySelectorAll("ul.nav[id]")) {
   [...tabs.querySelectorAll("a")].find((tab) => tab.dataset.value === sessionStorage.getItem(tabs.id))?.click();
