@@ -221,8 +221,11 @@ class FrameTable(Table):
             raise InputError(f"{name} is empty.")
         first_is_text = frame.dtypes.iloc[0].kind not in "fiub"
         counts_rows = isinstance(frame.index, pd.RangeIndex) or (frame.index.dtype.kind == "i" and first_is_text)
-        named = frame.rename_axis([level or "" for level in frame.index.names])
-        self._frame = frame if counts_rows and not frame.index.name else named.reset_index(allow_duplicates=True)
+        self._frame = frame
+        if not counts_rows or frame.index.name:
+            # Joined, because inserting a column into a wide frame makes pandas 3 warn.
+            index = frame.iloc[:, :0].rename_axis([level or "" for level in frame.index.names])
+            self._frame = pd.concat([index.reset_index(allow_duplicates=True), frame.reset_index(drop=True)], axis=1)
         self.header = [to_text(column) for column in self._frame.columns]
         self.has_names = not counts_rows or first_is_text or bool(frame.index.name)
 
