@@ -163,3 +163,27 @@ def test_one_table_of_genes_and_outcomes_keeps_them_apart():
     both = EXPRESSION.T.join(TABLES["clinical"][["OS", "OS.time", "age"]]).assign(relapsed=1)
     cohort = ow.read(expression=both, clinical=both)
     assert sorted(cohort.layer("expression").features) == sorted(EXPRESSION.index)
+
+
+@pytest.mark.parametrize("place", [1, 12])
+def test_the_genes_need_not_come_first(place, tmp_path):
+    table = EXPRESSION.reset_index(drop=True)
+    table.insert(place, "gene", EXPRESSION.index)
+    table.to_csv(tmp_path / "rna.csv", index=False)
+    assert ow.read(expression=tmp_path / "rna.csv", clinical=TABLES["clinical"]).checksum == CLEAN
+    with pytest.raises(InputError, match="has no row names"):
+        ow.read(expression=table)
+
+
+def test_a_first_column_of_measurements_is_never_taken_for_names(tmp_path):
+    EXPRESSION.to_csv(tmp_path / "nameless.csv", index=False)
+    counts = pd.DataFrame({"S1": [5, 70, 900], "S2": [1, 2, 3], "gene": ["TP53", "EGFR", "MYC"]})
+    counts.to_csv(tmp_path / "counts.csv", index=False)
+    for name in ("nameless.csv", "counts.csv"):
+        with pytest.raises(InputError, match="holds numbers that may be measurements"):
+            ow.read(expression=tmp_path / name)
+
+
+def test_a_row_of_totals_is_no_gene():
+    table = pd.concat([EXPRESSION, EXPRESSION.sum().to_frame("Total").T])
+    assert ow.read(expression=table, clinical=TABLES["clinical"]).checksum == CLEAN

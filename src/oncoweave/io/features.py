@@ -21,7 +21,7 @@ from oncoweave.stats.arrays import Ints
 from oncoweave.vocabulary import LayerName
 
 _PROBE = re.compile(r"(cg\d{8}|ch\.|rs\d)", re.IGNORECASE)
-_COUNTER_SUMMARY = re.compile(r"__[a-z_]+|N_(unmapped|multimapping|noFeature|ambiguous)")
+_SUMMARY = re.compile(r"__[a-z_]+|N_(unmapped|multimapping|noFeature|ambiguous)|(?i:(grand )?total)")
 _LARGEST_ANTIBODY_PANEL = 1000
 
 
@@ -90,8 +90,8 @@ def name_features(
     for row, gene in enumerate(genes):
         rows[gene.symbol].append(row)
     account.count_out(what, "have no name", len(rows.pop("", [])))
-    summaries = [name for name in rows if _COUNTER_SUMMARY.fullmatch(name)]
-    account.leave_out(what, "are the read counter's summaries", summaries)
+    summaries = [name for name in rows if _SUMMARY.fullmatch(name)]
+    account.leave_out(what, "are totals or the read counter's summaries", summaries)
     for name in summaries:
         del rows[name]
 

@@ -30,6 +30,7 @@ _NOTE_COLUMN = re.compile(
     r"description|locusid|cytoband|chr(om(osome)?)?|start|end|strand|length|(gene)?(bio)?type|genomiccoordinate|"
     r"position|transcriptids?|compositeelementref|genetitle"
 )
+_ID_COLUMN = re.compile(r"|x|v1|unnamed0|index|samples?|.*((?<!o)ids?|idref|probe|probeset|feature)")
 _SAMPLE_CORNER = re.compile(r"(patient|case|subject)s?(id)?|sampleid|bcrpatientbarcode")
 _FEATURE = re.compile(r"(cg|ch\.|rs)\d{2}|hsa[-_.]|mimat\d|ensg\d", re.IGNORECASE)
 _NAMES_JUDGED = 500
@@ -175,10 +176,29 @@ def _columns(table: Table, first_rows: list[list[str]]) -> tuple[list[int], list
     main = int(counts_rows and not is_number(first_rows[0][1]) and not is_gap(first_rows[0][1]))
     rest = range(main + 1, len(names))
     ids = [main, *(column for column in rest if _GENE_COLUMN.fullmatch(names[column]))]
+    if not counts_rows and _starts_with_measurements(table, [row[0] for row in first_rows], ids[1:]):
+        rest, ids = range(len(names)), ids[1:]
     numeric = [column for column in rest if column not in ids and not _NOTE_COLUMN.fullmatch(names[column])]
     if not numeric:
         raise InputError(f"{table.name} has no columns of measurements.")
     return ids, numeric
+
+
+def _starts_with_measurements(table: Table, cells: list[str], gene_columns: list[int]) -> bool:
+    """Whether the first column is a sample, as when the genes were appended last. Numeric ids are not."""
+    name, seen = plain_name(table.header[0]), [cell for cell in cells if not is_gap(cell)]
+    named_as_ids = any(pattern.fullmatch(name) for pattern in (_ID_COLUMN, _GENE_COLUMN, _SAMPLE_CORNER))
+    if named_as_ids or not seen or not all(map(is_number, seen)):
+        return False
+    whole = all(re.fullmatch(r"\d+(\.0)?", cell) for cell in seen)
+    if whole and gene_columns[:1] in ([], [1]):
+        return False
+    if not gene_columns or (whole and len(set(seen)) == len(seen)):
+        raise InputError(
+            f"{table.name}: its first column, {table.header[0]}, holds numbers that may be measurements. Put the "
+            "names first, or head that column id if they are the names."
+        )
+    return True
 
 
 def _samples_are_rows(rows: list[str], columns: list[str], corner: str, known: Collection[str]) -> bool:
