@@ -42,7 +42,7 @@ def box_plots(panels: Mapping[str, Mapping[str, Floats]], title: str) -> Spec:
         base = chart().transform_filter(f"datum.panel == {number}")
         base = base.encode(
             x,
-            tooltip=tips(level=name, count="Patients", median="Median", q1="Lower quartile", q3="Upper quartile"),
+            tooltip=tips(level=name, count="Count", median="Median", q1="Lower quartile", q3="Upper quartile"),
         )
         axis = alt.Axis(title=None, labels=False, ticks=False, domain=False) if number else alt.Axis(title=title)
         panel = alt.layer(
