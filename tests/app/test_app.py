@@ -92,10 +92,12 @@ def upload_and_import(page, folder):
         folder / "patients.csv", index=False
     )
     page.set_input_files("#import_upload", [folder / "rna.csv", folder / "patients.csv"])
+    # Until the upload is in, the screen may be listing another folder's files.
+    expect(page.get_by_label("Or choose a folder")).to_have_value(re.compile("upload-1"))
     page.get_by_label("patients.csv").select_option("clinical")
     page.get_by_label("Name of the cohort").fill("../x")
     page.get_by_role("button", name="Import").click()
-    expect(page.locator("#import_job")).to_contain_text("90 patients", **SLOW)
+    expect(page.locator("#import_job")).to_contain_text("90 patients, 6 clinical columns", **SLOW)
     expect(page.frame_locator("iframe").locator("h2")).to_contain_text("Quality of x")
     look(page, "import")
     return expression
@@ -167,13 +169,13 @@ def explore(page):
 
 
 @needs_browser
-def test_from_upload_to_a_call_and_from_a_gene_to_a_figure(app):
+def test_from_upload_to_a_call_and_from_a_gene_to_a_figure(app, tmp_path):
     address, folder = app
     expect.set_options(timeout=30_000)
     with opened(address) as page:
         look(page, "empty")
-        expression = upload_and_import(page, folder / "data")
+        expression = upload_and_import(page, tmp_path)
         run_a_signature(page)
-        call_a_sample(page, expression, folder / "data")
+        call_a_sample(page, expression, tmp_path)
         explore(page)
     assert sorted(path.name for path in folder.iterdir()) == ["data", "private.txt", "results"]

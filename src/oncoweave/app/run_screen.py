@@ -3,7 +3,7 @@
 from typing import Any
 
 import pandas as pd
-from shiny import Inputs, Outputs, reactive, render, ui
+from shiny import Inputs, reactive, render, ui
 
 from oncoweave.app.forms import flags_from, form
 from oncoweave.app.parts import Shared, advice, answer, field_id, job_panel, serve_job_panel, telling_refusals
@@ -52,12 +52,10 @@ def _model(analysis: str) -> type[AnalysisOptions]:
     return COMMANDS[analysis].options if analysis in COMMANDS else AnalysisOptions
 
 
-def serve(answers: Inputs, output: Outputs, shared: Shared) -> None:
+def serve(answers: Inputs, output: Any, shared: Shared) -> None:
     workspace, done = shared.workspace, serve_job_panel("run", answers, output, shared.jobs)
-    levels = _serve_outcome(answers, output, shared)
+    levels = _serve_outcome(answers, shared)
 
-    # These fields feed each other, so they do not wait for the browser to report them visible.
-    @output(suspend_when_hidden=False)
     @render.ui
     def run_cohort_list() -> ui.TagChild:
         shared.changes()
@@ -99,7 +97,7 @@ def serve(answers: Inputs, output: Outputs, shared: Shared) -> None:
         return advice("See the figures and tables under Explore.") if done() else None
 
 
-def _serve_outcome(answers: Inputs, output: Outputs, shared: Shared) -> Any:
+def _serve_outcome(answers: Inputs, shared: Shared) -> Any:
     """Draw the signature's column and levels. Returns a reactive function that gives the levels' counts."""
 
     @reactive.calc
@@ -120,13 +118,11 @@ def _serve_outcome(answers: Inputs, output: Outputs, shared: Shared) -> Any:
     def levels() -> dict[str, int]:
         return columns().get(answer(answers, "run_column"), {})
 
-    @output(suspend_when_hidden=False)
     @render.ui
     def run_column_list() -> ui.TagChild:
         choices = {"": "none"} | {name: name for name in columns()}
         return ui.input_select("run_column", "Clinical column for the signature", choices) if columns() else None
 
-    @output(suspend_when_hidden=False)
     @render.ui
     def run_levels() -> ui.TagChild:
         column = answer(answers, "run_column")
