@@ -1,5 +1,7 @@
-"""Loopback servers for tests of downloads."""
+"""Loopback servers for tests of downloads and of clusters."""
 
+import subprocess
+import sys
 import threading
 from contextlib import contextmanager
 from functools import partial
@@ -23,3 +25,28 @@ def serving(handler):
 
 def serving_folder(folder):
     return serving(partial(_Quiet, directory=folder))
+
+
+@contextmanager
+def dask_cluster(folder, workers=2):
+    """A real scheduler and its worker processes. Gives its address, and the workers."""
+    # Dask's status pages would listen on every interface.
+    own = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    own += ["--scheduler-file", folder / "scheduler.json"]
+    kinds = [["scheduler", "--port", "0"], *[["worker", "--no-nanny", "--nthreads", "1"]] * workers]
+    with (folder / "dask.log").open("w") as log:
+        processes = [
+            subprocess.Popen([sys.executable, "-m", "dask", *kind, *own], cwd=folder, stdout=log, stderr=log)
+            for kind in kinds
+        ]
+    try:
+        from distributed import Client
+
+        with Client(scheduler_file=str(folder / "scheduler.json"), set_as_default=False) as client:
+            client.wait_for_workers(workers, timeout=120)
+            address = client.scheduler.address
+        yield address, processes[1:]
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()

@@ -1,5 +1,6 @@
 """What several test modules need: R's answers, the real data, and small tables."""
 
+import hashlib
 import json
 import os
 from functools import cache
@@ -58,6 +59,17 @@ def matrix(samples, genes=("TP53", "EGFR")):
     """A log2 matrix in which each sample's first value is 5.5 plus its position."""
     values = 5.5 + np.arange(len(samples)) + np.arange(len(genes))[:, None] / 10
     return pd.DataFrame(values, list(genes), list(samples))
+
+
+def model_with(model, **changes):
+    """A model's file with other fields and a checksum that fits them."""
+    saved = {key: value for key, value in (json.loads(model.to_bytes()) | changes).items() if key != "sha256"}
+    return json.dumps(saved | {"sha256": hashlib.sha256(json.dumps(saved, sort_keys=True).encode()).hexdigest()})
+
+
+def contents(folder):
+    """The bytes of every file under a folder, hidden ones too."""
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def left_out(holder):

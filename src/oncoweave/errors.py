@@ -1,5 +1,6 @@
 """Errors that a user can act on. Each message names the place and the remedy."""
 
+import errno
 from collections.abc import Iterable
 
 
@@ -33,6 +34,14 @@ class DownloadError(OncoweaveError):
 
 class OutputError(OncoweaveError):
     """Writing would fail, or would replace something that must be kept."""
+
+
+class ClusterError(OncoweaveError):
+    """A Dask cluster cannot be reached, or cannot do the work."""
+
+
+def is_disk_full(error: OSError) -> bool:
+    return error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def some(names: Iterable[object], limit: int = 3) -> str:

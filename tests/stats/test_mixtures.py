@@ -26,7 +26,7 @@ def test_mixtures_equal_rpmm():
 
 def test_tied_zeros_form_a_state():
     values = np.append(np.zeros(70), np.random.default_rng(0).beta(30, 10, 30))[None]
-    assert list(fit_beta_mixtures(values, GUARDED).classes[0]) == [0] * 70 + [1] * 30
+    assert list(fit_beta_mixtures(values, GUARDED).ordered_classes[0]) == [0] * 70 + [1] * 30
 
 
 @pytest.mark.parametrize("rules", [GUARDED, PLAIN])
@@ -38,7 +38,7 @@ def test_any_betas_give_a_clean_fit_whatever_their_order(rules, values):
         seen = ~np.isnan(values[row])
         assert (count > 0) == (len(set(values[row, seen])) > 1)
         assert_close(np.nansum(fit.weight[row]), min(count, 1), 1e-9)
-        assert ((fit.classes[row] >= 0) == (seen & (count > 0))).all()
+        assert ((fit.ordered_classes[row] >= 0) == (np.sort(seen)[::-1] & (count > 0))).all()
 
 
 def test_adjusted_slopes_equal_lm():

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from oncoweave.stats.empirical_null import pooled_null_p
 from oncoweave.stats.projection import orthonormal_basis, unit_residuals
-from oncoweave.stats.relationship import Relationship
+from oncoweave.stats.relationship import Relationship, standardised_dosages
 from oncoweave.stats.reml import Spectrum, fit_reml, unbounded_residual
 from oncoweave.stats.sparse_pca import sparse_components
 from oncoweave.stats.variance_shares import (
@@ -41,13 +41,24 @@ def test_partial_correlations_and_gains_match_lm():
 
 
 def test_reml_and_mixed_shares_match_nlme():
-    spectrum = Spectrum.of(Relationship.of(R["dosages"]).matrix, BASIS)
+    spectrum = Spectrum.of(Relationship.of(standardised_dosages(R["dosages"])).matrix, BASIS)
     fit = fit_reml(spectrum, spectrum.rotate(np.vstack([R["x"], R["y"]])))
     assert_close([fit.genetic, fit.residual], R["variances"], 1e-3)
     assert_close(fit.likelihood_ratio, R["likelihood_ratio"], 1e-5)
     assert_close(
         split_with_random_effect(spectrum, spectrum.rotate(ROWS[0]), BLOCKS, TIERS).share, R["mixed_shares"], 1e-4
     )
+
+
+@given(st.integers(0, 10_000), st.integers(1, 70))
+def test_a_matrix_given_by_its_factor_has_the_same_fit(seed, variants):
+    rng = np.random.default_rng(seed)
+    # Variants repeat, and one is a covariate.
+    factor = np.vstack([rng.normal(size=(variants, 60))[rng.integers(variants, size=variants)], R["covariate"]])
+    rows = np.vstack([R["x"], R["y"] + rng.normal(0, 0.3, len(factor)) @ factor])
+    spectra = Spectrum.of(factor.T @ factor, BASIS), Spectrum.of_product(factor, BASIS)
+    dense, factored = (fit_reml(spectrum, spectrum.rotate(rows)) for spectrum in spectra)
+    assert_close([factored.heritability, factored.likelihood_ratio], [dense.heritability, dense.likelihood_ratio], 1e-5)
 
 
 def test_a_constant_predictor_changes_nothing():
@@ -83,7 +94,7 @@ def test_intervals_cover(share):
 
 
 def test_a_useless_matrix_explains_nothing_on_average():
-    spectrum = Spectrum.of(Relationship.of(R["dosages"]).matrix, BASIS)
+    spectrum = Spectrum.of(Relationship.of(standardised_dosages(R["dosages"])).matrix, BASIS)
     noise = np.random.default_rng(0).normal(size=(4000, 1, DF))
     fits = [fit_reml(spectrum, y) for y in noise]
     left = [unbounded_residual(spectrum, y, fit) / np.mean(y**2) for y, fit in zip(noise, fits, strict=True)]
@@ -94,7 +105,10 @@ def test_a_useless_matrix_explains_nothing_on_average():
 
 def test_relationship_counts_each_pair_over_its_own_calls():
     dosages = np.array([[0, 2, np.nan], [0, 1, 2], [2, 2, 2], [np.nan] * 3])
-    whole, parts = Relationship.of(dosages), Relationship.of(dosages[:1]) + Relationship.of(dosages[1:])
+    whole, parts = (
+        Relationship.of(standardised_dosages(dosages)),
+        Relationship.of(standardised_dosages(dosages[:1])) + Relationship.of(standardised_dosages(dosages[1:])),
+    )
     assert whole.variants == parts.variants == 2
     assert_close(whole.matrix, [[2, -1, -2], [-1, 1, 0], [-2, 0, 2]], 1e-12)
     assert_close(parts.matrix, whole.matrix, 1e-12)

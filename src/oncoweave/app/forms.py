@@ -9,6 +9,9 @@ from shiny import Inputs, ui
 from oncoweave.app.workspace import Workspace
 from oncoweave.engine.options import Options, flag
 
+# The app sends patients' data nowhere.
+_NEVER = ("scheduler",)
+
 
 def _leaves(annotation: Any) -> Iterator[Any]:
     """The types and literal values inside an annotation."""
@@ -32,7 +35,7 @@ def form(model: type[Options], prefix: str, workspace: Workspace, skip: Collecti
     fields = []
     files = workspace.choices([*workspace.files(), *workspace.cohorts()])
     for name, field in model.model_fields.items():
-        if name in skip:
+        if name in (*skip, *_NEVER):
             continue
         leaves, many = list(_leaves(field.annotation)), get_origin(field.annotation) is tuple
         choices = {leaf: leaf for leaf in leaves if isinstance(leaf, str)}
@@ -52,7 +55,7 @@ def flags_from(model: type[Options], prefix: str, answers: Inputs, workspace: Wo
     """Each is one word, `--flag=value`, so that no answer can pass for another flag."""
     words = []
     for name, field in model.model_fields.items():
-        answer = answers[prefix + name]() if prefix + name in answers else None
+        answer = answers[prefix + name]() if prefix + name in answers and name not in _NEVER else None
         leaves = list(_leaves(field.annotation))
         given = answer.splitlines() if isinstance(answer, str) else list(answer or ())
         for value in filter(None, (str(one).strip() for one in given)):

@@ -1,5 +1,6 @@
 """The `oncoweave` command. Commands import their numerics when they run, so that `--help` is quick."""
 
+import os
 import sys
 from collections.abc import Sequence
 
@@ -7,8 +8,9 @@ from cyclopts import App, CycloptsError, Parameter
 
 from oncoweave.cli import analyses, cohorts, workflow
 from oncoweave.cli.flags import Command
+from oncoweave.cli.interrupt import stop, watch_for_interrupt
 from oncoweave.cli.terminal import say
-from oncoweave.errors import OncoweaveError, OptionError
+from oncoweave.errors import OncoweaveError, OptionError, is_disk_full
 from oncoweave.version import VERSION
 from oncoweave.workflow.analyses import COMMANDS
 
@@ -21,6 +23,7 @@ def _app() -> App:
         help_format="plaintext",
         default_parameter=Parameter(negative_none=(), negative_iterable=()),
         result_action="return_value",
+        suppress_keyboard_interrupt=False,
     )
     commands: dict[str, Command] = {
         "demo": workflow.demo,
@@ -50,8 +53,21 @@ def run(words: Sequence[str]) -> int:
     except OncoweaveError as error:
         say(f"Error: {error}")
         return 1
+    except OSError as error:
+        if not is_disk_full(error):
+            raise
+        say(f"Error: {error}. Make room and run it again.")
+        return 1
     return 0
 
 
 def main() -> None:
-    sys.exit(run(sys.argv[1:]))
+    # OpenBLAS would start a thread on every core as it loads, and they spin for a while.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    # The server has its own way of stopping, and needs the time to remove its uploads.
+    if sys.argv[1:2] != ["serve"]:
+        watch_for_interrupt()
+    try:
+        sys.exit(run(sys.argv[1:]))
+    except KeyboardInterrupt:
+        stop()

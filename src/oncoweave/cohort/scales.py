@@ -5,7 +5,8 @@ from typing import get_args
 
 import numpy as np
 
-from oncoweave.stats.arrays import Floats, row_moments
+from oncoweave.stats.arrays import Floats
+from oncoweave.stats.moments import row_moments
 from oncoweave.vocabulary import AbundanceScale, CopyNumberScale, LayerName, MethylationScale, Scale
 
 SCALES: dict[LayerName, tuple[Scale, ...]] = {

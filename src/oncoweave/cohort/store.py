@@ -2,26 +2,21 @@
 
 import json
 from collections.abc import Mapping
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import zarr
-from zarr.codecs import BloscCodec, Crc32cCodec
 
 from oncoweave.cohort.account import Account
+from oncoweave.cohort.chunks import ChunkReader, write_chunks
 from oncoweave.cohort.cohort import Cohort
 from oncoweave.cohort.endpoint import Endpoint
-from oncoweave.cohort.layer import Layer, Stored
-from oncoweave.engine.output import FolderFormat, read_json
-from oncoweave.engine.progress import with_progress
-from oncoweave.engine.runner import block_rows
+from oncoweave.cohort.layer import Layer
+from oncoweave.engine.output import MANIFEST, FolderFormat, checksum_of, read_json
 from oncoweave.errors import StoreError, some
-from oncoweave.stats.arrays import Ints
 
-STORE = FolderFormat("cohort", 1, "Choose another --out, or give --replace.")
+STORE = FolderFormat("cohort", 1, "Choose another --out, or give --replace.", sealed=(".json",))
 _NAMES = ("features", "genes", "samples", "labels")
 
 
@@ -32,7 +27,7 @@ def save_cohort(cohort: Cohort, path: Path, *, replace: bool, beside: Mapping[st
             (folder / name).write_bytes(content)
         group = zarr.create_group(folder / "layers")
         for layer in cohort.layers.values():
-            _write_values(group, layer)
+            write_chunks(group, layer)
         (folder / "cohort.json").write_text(json.dumps(_metadata(cohort), allow_nan=False))
     return path
 
@@ -43,44 +38,18 @@ def open_cohort(path: Path) -> Cohort:
     manifest = STORE.manifest(path)
     if manifest is None:
         raise StoreError(f"{path} is not a cohort store. Make one with `oncoweave import --expression FILE ...`.")
-    # zarr would read a missing chunk as gaps.
-    missing = [name for name in manifest["files"] if name.startswith("layers/") and not (path / name).is_file()]
-    if missing:
+    sealed = manifest.get("sha256")
+    if not isinstance(sealed, dict) or "cohort.json" not in sealed:
+        raise StoreError(f"{path / MANIFEST} is damaged: it has no checksums. Import it again.")
+    needed = dict.fromkeys([*sealed, *(name for name in manifest["files"] if name.startswith("layers/"))])
+    if missing := [name for name in needed if not (path / name).is_file()]:
         raise StoreError(f"{path} is damaged: it lacks {some(missing)}. Import it again.")
+    if changed := [name for name in sealed if checksum_of(path / name) != sealed[name]]:
+        raise StoreError(f"{path} is damaged: {some(changed)} is not as it was written. Import it again.")
     try:
         return _from_metadata(read_json(path / "cohort.json"), path, manifest["fingerprint"])
     except (KeyError, TypeError, ValueError) as error:
         raise StoreError(f"{path} is damaged: its description cannot be read. Import it again.") from error
-
-
-def _write_values(group: zarr.Group, layer: Layer) -> None:
-    features, samples = layer.shape
-    array = group.create_array(
-        layer.name,
-        shape=layer.shape,
-        chunks=(min(block_rows(samples), features), samples),
-        dtype="float32",
-        fill_value=np.nan,
-        compressors=[BloscCodec(cname="lz4", shuffle="shuffle"), Crc32cCodec()],
-        config={"write_empty_chunks": True},
-        dimension_names=("feature", "sample"),
-    )
-    blocks = -(-features // block_rows(samples))
-    for rows, values in with_progress(layer.blocks(), f"Writing {layer.name}", blocks):
-        array[rows[0] : rows[-1] + 1] = values
-
-
-def _read_values(array: "zarr.Array[Any]", path: Path, features: Ints) -> Stored:
-    step = array.chunks[0]
-    values = np.empty((len(features), array.shape[1]), dtype=np.float32)
-    for chunk in np.unique(features // step).tolist():
-        wanted = features // step == chunk
-        try:
-            whole = np.asarray(array[chunk * step : (chunk + 1) * step])
-        except (ValueError, RuntimeError, OSError) as error:
-            raise StoreError(f"{path} is damaged: a chunk of {array.basename} is corrupt. Import it again.") from error
-        values[wanted] = whole[features[wanted] - chunk * step]
-    return values
 
 
 def _table_to_json(table: pd.DataFrame) -> dict[str, Any]:
@@ -129,7 +98,7 @@ def _from_metadata(saved: dict[str, Any], path: Path, checksum: str) -> Cohort:
     layers = {
         name: Layer(
             name=name,
-            read=partial(_read_values, zarr.open_array(path.resolve() / "layers", path=name, mode="r"), path),
+            read=ChunkReader.of(path, checksum, name),
             **(layer | {names: pd.Index(layer[names]) for names in _NAMES}),
         )
         for name, layer in saved["layers"].items()

@@ -2,16 +2,37 @@
 
 import difflib
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, ClassVar, Self, get_origin
+from typing import Annotated, Any, ClassVar, Self, get_origin
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ByteSize,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    model_validator,
+)
 
 from oncoweave.errors import OptionError
 
 
 def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
+
+
+def bytes_in(memory: str) -> int:
+    return int(TypeAdapter(ByteSize).validate_python(memory))
+
+
+def _as_memory(given: object) -> str | None:
+    with suppress(ValidationError):
+        if given is None or bytes_in(str(given)) >= 10**9:
+            return None if given is None else str(given)
+    raise ValueError("give at least 1GB, with its unit")
 
 
 class Options(BaseModel):
@@ -67,7 +88,7 @@ class AnalysisOptions(Options):
 
     PUBLISHED: ClassVar[dict[str, Any]] = {}
     # These change how a run is carried out, never its result.
-    INCIDENTAL: ClassVar[set[str]] = {"threads"}
+    INCIDENTAL: ClassVar[set[str]] = {"threads", "memory", "scheduler"}
 
     published: bool = False
     """Follow the authors' procedure: a preset of the other options, which still override it."""
@@ -81,6 +102,10 @@ class AnalysisOptions(Options):
     """The clinical column of cancer types, if it does not have a usual name."""
     threads: int | None = Field(None, ge=1, le=1024)
     """Threads to use. By default, every core."""
+    memory: Annotated[str | None, BeforeValidator(_as_memory)] = None
+    """Size the blocks to fit in this much memory, such as 2GB. By default, each thread may take 270MB."""
+    scheduler: str | None = None
+    """Send the work to this Dask scheduler, such as tcp://HOST:8786. Its workers must see the cohort's folder."""
 
     @model_validator(mode="before")
     @classmethod

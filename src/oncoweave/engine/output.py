@@ -1,8 +1,8 @@
 """Safe writing: beside, then rename, and never over what another program made."""
 
+import hashlib
 import json
 import os
-import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,47 +10,68 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from oncoweave.errors import OutputError, StoreError
+from oncoweave.engine.locks import beside, locked
+from oncoweave.engine.swap import restore, swap
+from oncoweave.errors import OutputError, StoreError, is_disk_full
 
 MANIFEST = "oncoweave.json"
-
-
-def _beside(path: Path) -> Path:
-    return path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
+_OLD = "old"
 
 
 @contextmanager
-def _writing(path: Path) -> Iterator[None]:
+def writing(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise OutputError(f"Cannot write {path}: {error.strerror or error}. Choose another --out.") from error
+        remedy = "Make room and run it again" if is_disk_full(error) else "Choose another --out"
+        raise OutputError(f"Cannot write {path}: {error.strerror or error}. {remedy}.") from error
+
+
+@contextmanager
+def _workbench(path: Path) -> Iterator[Path]:
+    """An empty folder beside `path`, for one command at a time. What a killed one left there is cleared."""
+    bench = beside(path, "partial")
+
+    def clear() -> None:
+        restore(path, bench / _OLD)
+        shutil.rmtree(bench, ignore_errors=True)
+
+    with locked(path):
+        clear()
+        try:
+            bench.mkdir()
+            yield bench
+        finally:
+            clear()
 
 
 def write_file(path: Path, content: bytes) -> None:
-    partial = _beside(path)
-    with _writing(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            partial.write_bytes(content)
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+    with writing(path), _workbench(path) as bench:
+        (bench / "new").write_bytes(content)
+        (bench / "new").replace(path)
 
 
 @contextmanager
 def new_file(path: Path) -> Iterator[Path]:
     """Yield a path for another library to write. It becomes `path`, which must not exist."""
-    partial = _beside(path).with_suffix(path.suffix)
-    with _writing(path):
-        if path.exists():
-            raise OutputError(f"{path} exists. Choose another --out.")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            yield partial
+    with writing(path):
+        _require_free(path)
+        with _workbench(path) as bench:
+            yield (partial := bench / f"new{path.suffix}")
+            _require_free(path)
             partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+
+
+def _require_free(path: Path) -> None:
+    if path.exists():
+        raise OutputError(f"{path} exists. Choose another --out.")
+
+
+def checksum_of(path: Path) -> str:
+    try:
+        return hashlib.sha256(path.read_bytes()).hexdigest()
+    except OSError as error:
+        raise StoreError(f"Cannot read {path}: {error.strerror}.") from error
 
 
 def read_json(path: Path) -> Any:
@@ -79,6 +100,8 @@ class FolderFormat:
     version: int
     remedy: str
     """What to do when the folder holds one made from other inputs."""
+    sealed: tuple[str, ...] = ()
+    """The endings of the files whose checksums the manifest keeps."""
 
     def manifest(self, folder: Path) -> dict[str, Any] | None:
         """None if the folder is not of this kind."""
@@ -94,7 +117,7 @@ class FolderFormat:
 
     def check_target(self, folder: Path, fingerprint: str | None, *, replace: bool) -> None:
         """Refuse a place that may not be written. With no `fingerprint`, only its owner is checked."""
-        with _writing(folder):
+        with writing(folder):
             if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
                 return
         manifest = self.manifest(folder)
@@ -108,18 +131,17 @@ class FolderFormat:
         """Yield an empty folder to fill. It takes the place of `folder` only if all goes well."""
         self.check_target(folder, fingerprint, replace=replace)
         target = folder.resolve()
-        staged = _beside(target)
-        with _writing(folder):
-            try:
-                staged.mkdir(parents=True)
-                yield staged
-                manifest = {"format": self.kind, "format_version": self.version, "fingerprint": fingerprint}
-                (staged / MANIFEST).write_text(json.dumps(manifest | {"files": _files(staged)}, indent=1))
-                self.check_target(folder, fingerprint, replace=replace)
-                self._keep_users_files(target, staged)
-                _swap(staged, target)
-            finally:
-                shutil.rmtree(staged, ignore_errors=True)
+        with writing(folder), _workbench(target) as bench:
+            (staged := bench / "new").mkdir()
+            yield staged
+            files = _files(staged)
+            manifest = {"format": self.kind, "format_version": self.version, "fingerprint": fingerprint, "files": files}
+            if self.sealed:
+                manifest["sha256"] = {name: checksum_of(staged / name) for name in files if name.endswith(self.sealed)}
+            (staged / MANIFEST).write_text(json.dumps(manifest, indent=1))
+            self.check_target(folder, fingerprint, replace=replace)
+            self._keep_users_files(target, staged)
+            swap(staged, target, bench / _OLD)
 
     def _keep_users_files(self, old: Path, new: Path) -> None:
         manifest = self.manifest(old)
@@ -133,16 +155,3 @@ class FolderFormat:
 def _files(folder: Path) -> list[str]:
     paths = (path for path in folder.rglob("*") if path.is_symlink() or path.is_file())
     return sorted(path.relative_to(folder).as_posix() for path in paths)
-
-
-def _swap(new: Path, target: Path) -> None:
-    if not target.exists():
-        new.rename(target)
-        return
-    old = target.rename(_beside(target))
-    try:
-        new.rename(target)
-    except BaseException:
-        old.rename(target)
-        raise
-    shutil.rmtree(old)

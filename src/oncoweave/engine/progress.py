@@ -16,6 +16,11 @@ LINES_VARIABLE = "ONCOWEAVE_PROGRESS_LINES"
 LINE_MARK = "\x02"
 
 
+def tell(message: str) -> None:
+    """Explain a wait, or an unusual start."""
+    sys.stderr.write(message + "\n")
+
+
 def with_progress(items: Iterable[Item], label: str, total: int | None = None) -> Iterator[Item]:
     if os.environ.get(LINES_VARIABLE):
         return _with_lines(items, " ".join(label.split()), len(items) if isinstance(items, Sized) else total)

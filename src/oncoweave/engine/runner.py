@@ -1,24 +1,31 @@
-"""The block runner: the one place that knows of threads."""
+"""The block runner: the one place that knows where work is done, and what of it is done already."""
 
 import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Protocol, Self, TypeVar
 
 import numpy as np
-import scipy.linalg  # noqa: F401  (numba's BLAS, which can be limited only once it is loaded)
-from threadpoolctl import threadpool_limits
 
+from oncoweave.engine.checkpoints import Checkpoints
+from oncoweave.engine.cluster import Cluster, timed
 from oncoweave.engine.progress import with_progress
+from oncoweave.errors import TooLittleDataError
 from oncoweave.stats.arrays import Floats, Ints
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
 BLOCK_CELLS = 2**19
-_SLAB_BLOCKS = 32
+"""Larger blocks fall out of the processor's cache, and are slower."""
+_FEWEST_BLOCK_CELLS = 2**15
+_SLAB_BLOCKS = 16
+# What a thread holds for each cell of a block: at worst, four copies of a slab in float64.
+_BYTES_A_CELL = 4 * _SLAB_BLOCKS * 8
+_LIBRARY_BYTES = 800 * 10**6
 
 
 class Matrix(Protocol):
@@ -45,49 +52,115 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-@dataclass(frozen=True)
+@dataclass
 class Runner:
-    """Runs tasks side by side and yields their answers in order."""
+    """Runs tasks side by side and yields their answers in order.
+
+    A task gives all that it finds in its answer and changes nothing: it may run on another machine, or not at all.
+    """
 
     threads: int | None = None
     block_cells: int = BLOCK_CELLS
+    cluster: Cluster | None = None
+    checkpoints: Checkpoints | None = None
+
+    @classmethod
+    def within(cls, threads: int | None, memory: int | None) -> Self:
+        """Blocks shrink to fit `memory`, in bytes; past their smallest, threads are given up."""
+        if memory is None:
+            return cls(threads)
+        cells = max((memory - _LIBRARY_BYTES) // _BYTES_A_CELL, _FEWEST_BLOCK_CELLS)
+        threads = min(threads or _cores(), cells // _FEWEST_BLOCK_CELLS)
+        return cls(threads, min(block_rows(threads, cells), BLOCK_CELLS))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Sent to a worker, it has that worker's one thread."""
+        return Runner, (1, self.block_cells)
+
+    def locally(self) -> Self:
+        """For tasks that hold an open file."""
+        return replace(self, cluster=None)
 
     def map(self, task: Callable[[Item], Answer], items: Sequence[Item], label: str) -> Iterator[Answer]:
-        return with_progress(self._in_order(task, items), label, len(items))
+        return with_progress(self._step(task, items, label), label, len(items))
 
     def map_blocks(self, task: Callable[[Floats, Ints], Answer], matrix: Matrix, label: str) -> Iterator[Answer]:
         """Call `task(values, features)` on each block of features."""
         blocks = spans(matrix.shape[0], block_rows(matrix.shape[1], self.block_cells))
-        return self.map(lambda features: task(matrix.rows(features), features), blocks, label)
+        answers = self._step(lambda rows: task(matrix.rows(rows), rows), blocks, f"{label} {matrix.shape}")
+        return with_progress(answers, label, len(blocks))
 
     def map_samples(self, task: Callable[[Floats], Floats], matrix: Matrix, label: str) -> Floats:
         """Call `task(values)` on every feature of some samples at a time; join along the last axis."""
         features, samples = matrix.shape
 
         def on_slab(columns: Ints) -> Floats:
-            slab = matrix.take_samples(columns)
-            blocks = spans(features, block_rows(samples, self.block_cells))
-            return task(np.concatenate([slab.rows(block) for block in blocks]))
+            slab, values = matrix.take_samples(columns), np.empty((features, len(columns)))
+            for block in spans(features, block_rows(samples, cells)):
+                values[block] = slab.rows(block)
+            return task(values)
 
-        # Each slab reads the whole store, so slabs are larger than blocks.
-        slabs = spans(samples, max(_SLAB_BLOCKS * self.block_cells // features, 1))
-        return np.concatenate(list(self.map(on_slab, slabs, label)), axis=-1)
+        # Each slab reads the whole layer, so slabs are larger than blocks.
+        cells = self.block_cells
+        slabs = spans(samples, max(_SLAB_BLOCKS * cells // features, 1))
+        answers = self._step(on_slab, slabs, f"{label} {matrix.shape}")
+        return np.concatenate(list(with_progress(answers, label, len(slabs))), axis=-1)
 
-    def _in_order(self, task: Callable[[Item], Answer], items: Sequence[Item]) -> Iterator[Answer]:
-        threads = self.threads or _cores()
-        waiting: deque[Future[Answer]] = deque()
-        pool = ThreadPoolExecutor(threads)
-        try:
-            for item in items:
-                waiting.append(pool.submit(task, item))
-                if len(waiting) > 2 * threads:
-                    yield waiting.popleft().result()
-            while waiting:
+    def map_cancers(
+        self, task: Callable[[str, "Runner"], Answer], cancers: Sequence[str]
+    ) -> tuple[dict[str, Answer], dict[str, TooLittleDataError]]:
+        """Call `task(cancer, runner)`. Gives the answers, and the refusals of cancers with too little data.
+
+        Cancers go to a cluster whole if there are enough to keep it busy. Otherwise each has all the threads in turn.
+        """
+        attempt = partial(_attempt, task, self)
+        whole = self.cluster and len(cancers) >= max(self.cluster.threads, 2)
+        answers = self.map(attempt, cancers, "Analysing each cancer") if whole else map(attempt, cancers)
+        found = dict(zip(cancers, answers, strict=True))
+        refused = {cancer: one for cancer, one in found.items() if isinstance(one, TooLittleDataError)}
+        return {cancer: one for cancer, one in found.items() if not isinstance(one, TooLittleDataError)}, refused
+
+    def _step(self, task: Callable[[Item], Answer], items: Sequence[Item], description: str) -> Iterator[Answer]:
+        if (kept := self.checkpoints) is None:
+            return (answer for answer, _ in self._in_order(task, items))
+        return self._resumed(task, items, kept.next_step(f"{description} {self.block_cells}", len(items)), kept)
+
+    def _resumed(
+        self, task: Callable[[Item], Answer], items: Sequence[Item], keys: Sequence[bytes], kept: Checkpoints
+    ) -> Iterator[Answer]:
+        fresh = self._in_order(task, [item for item, key in zip(items, keys, strict=True) if key not in kept])
+        for item, key in zip(items, keys, strict=True):
+            try:
+                answer = kept.recall(key)
+            except KeyError:
+                answer, seconds = timed(task, item) if key in kept else next(fresh)
+                kept.keep(key, answer, seconds)
+            yield answer
+
+    def _in_order(self, task: Callable[[Item], Answer], items: Sequence[Item]) -> Iterator[tuple[Answer, float]]:
+        if self.cluster and len(items) > 1:
+            return self.cluster.in_order(task, items)
+        threads = min(self.threads or _cores(), len(items))
+        return _on_threads(partial(timed, task), items, threads) if threads > 1 else map(partial(timed, task), items)
+
+
+def _attempt(task: Callable[[str, Runner], Answer], runner: Runner, cancer: str) -> Answer | TooLittleDataError:
+    try:
+        return task(cancer, runner)
+    except TooLittleDataError as error:
+        return error
+
+
+def _on_threads(task: Callable[[Item], Answer], items: Sequence[Item], threads: int) -> Iterator[Answer]:
+    waiting: deque[Future[Answer]] = deque()
+    pool = ThreadPoolExecutor(threads)
+    try:
+        for item in items:
+            waiting.append(pool.submit(task, item))
+            if len(waiting) > 2 * threads:
                 yield waiting.popleft().result()
-        finally:
-            pool.shutdown(cancel_futures=True)
-
-
-def single_threaded_blas() -> threadpool_limits:
-    """Wraps a whole analysis: BLAS's own threads would fight the runner's and reorder its sums."""
-    return threadpool_limits(1)
+        while waiting:
+            yield waiting.popleft().result()
+    finally:
+        # An interrupt does not wait for the tasks under way.
+        pool.shutdown(wait=False, cancel_futures=True)

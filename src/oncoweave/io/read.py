@@ -1,15 +1,16 @@
 """From a user's files, or a whole download, to a cohort."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, gettempdir
 from typing import Any
 
 from oncoweave.cohort.account import Account
 from oncoweave.cohort.cohort import Cohort
 from oncoweave.cohort.store import STORE, open_cohort
-from oncoweave.errors import OncoweaveError, OptionError
+from oncoweave.errors import OncoweaveError, OptionError, OutputError, is_disk_full
 from oncoweave.io.assemble import assemble
 from oncoweave.io.context import Context, Plan
 from oncoweave.io.options import ImportOptions
@@ -64,7 +65,7 @@ def read(
         return open_cohort(Path(source).expanduser())
     if source is None and not anything:
         raise OptionError("There is nothing to import. Give a study's folder, or --expression and --clinical.")
-    with TemporaryDirectory() as scratch:
+    with _room_for_scratch(), TemporaryDirectory() as scratch:
         context = Context(chosen, Path(scratch), platform=Path(platform).expanduser() if platform else None)
         try:
             cohort = assemble(_merge(source, given, context), antibody_map, context)
@@ -76,6 +77,18 @@ def read(
     name = chosen.name or (Path(source).resolve().name.split(".")[0] if isinstance(source, str | Path) else "cohort")
     sources = tuple({"file": path.name, "sha256": file_checksum(path)} for path in context.files)
     return replace(cohort, name=name, sources=sources)
+
+
+@contextmanager
+def _room_for_scratch() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if not is_disk_full(error):
+            raise
+        raise OutputError(
+            f"There is no room for temporary files in {gettempdir()}. Make room, or set TMPDIR to a larger disk."
+        ) from error
 
 
 def _merge(source: Any, given: Plan, context: Context) -> Plan:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from oncoweave.errors import InputError
+from oncoweave.errors import InputError, is_disk_full
 from oncoweave.io import limits
 
 
@@ -30,6 +30,8 @@ def reading(path: Path) -> Iterator[None]:
     except csv.Error as error:
         raise InputError(f"{path} has a cell too long to be one, or a quote mark that is not closed.") from error
     except OSError as error:
+        if is_disk_full(error):
+            raise
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
 
 

@@ -18,8 +18,9 @@ from oncoweave.errors import InputError, ScaleError, TooLittleDataError, some
 from oncoweave.io.probes import site_ids
 from oncoweave.prepare.design import design_of, indicators
 from oncoweave.prepare.missing import numbers_of
-from oncoweave.stats.arrays import Bools, Floats, Ints, divide, row_moments
+from oncoweave.stats.arrays import Bools, Floats, Ints, divide
 from oncoweave.stats.combat import BatchDesign, batch_moments, fit_combat
+from oncoweave.stats.moments import row_moments
 from oncoweave.vocabulary import LayerName
 
 PLATE = "plate"

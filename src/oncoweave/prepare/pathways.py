@@ -10,8 +10,9 @@ from oncoweave.cohort.account import Account
 from oncoweave.engine.runner import Runner
 from oncoweave.prepare.normalise import PatientMatrix, analysis_scale
 from oncoweave.reference.gene_sets import GeneSets, locate_sets
-from oncoweave.stats.arrays import Floats, divide, row_moments
+from oncoweave.stats.arrays import Floats, divide
 from oncoweave.stats.gsea import gsea
+from oncoweave.stats.moments import row_moments
 from oncoweave.stats.ssgsea import ssgsea
 
 SMALLEST_SET, LARGEST_SET = 5, 1000

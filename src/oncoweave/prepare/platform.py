@@ -7,7 +7,8 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from oncoweave.errors import ScaleError
-from oncoweave.stats.arrays import Bools, Floats, Ints, divide, row_moments
+from oncoweave.stats.arrays import Bools, Floats, Ints, divide
+from oncoweave.stats.moments import row_moments
 
 _MARGIN = 1.25
 _LEAST_LIMIT = 1.25

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.sparse import csr_array
 from scipy.spatial.distance import squareform
 
 from oncoweave.cohort.account import Account
@@ -15,7 +16,8 @@ from oncoweave.io.probes import OPTION, annotate_probes, site_ids, snp_probes
 from oncoweave.prepare.missing import numbers_of
 from oncoweave.reference.genes import coding_symbols
 from oncoweave.reference.positions import gene_positions
-from oncoweave.stats.arrays import Floats, Ints, divide, row_moments
+from oncoweave.stats.arrays import Floats, Ints, divide
+from oncoweave.stats.moments import row_moments
 from oncoweave.vocabulary import Build
 
 LEAST_CORRELATION = 0.4
@@ -73,16 +75,28 @@ def _nearest_genes(table: pd.DataFrame, build: Build) -> pd.DataFrame:
     return nearest.dropna(subset="gene").sort_values("row").assign(listed_as=lambda rows: rows["gene"])
 
 
+def _correlations(values: Floats) -> Floats:
+    """Of each pair of rows, over the samples that both have; -1 where there is none."""
+    gaps, centred = np.isnan(values), values - row_moments(values)[0][:, None]
+    if gaps.any():
+        seen, centred[gaps] = 1.0 - gaps, 0
+        counts, sums = np.maximum(seen @ seen.T, 1), centred @ seen.T
+        squares = np.maximum((centred * centred) @ seen.T - sums * sums / counts, 0)
+        products = centred @ centred.T - sums * sums.T / counts
+    else:
+        products = centred @ centred.T
+        squares = np.diag(products)[:, None]
+    r = divide(products, np.sqrt(squares * squares.T))
+    return np.where(np.isnan(r), -1, r)
+
+
 def cluster_numbers(values: Floats, least_correlation: float) -> Ints:
     """Complete linkage, so every pair in a cluster correlates this well. Clusters count from 0 as they first appear."""
     if len(values) == 1:
         return np.zeros(1, dtype=np.int64)
-    seen = (~np.isnan(values)).astype(np.float64)
-    centred = np.nan_to_num(values - row_moments(values)[0][:, None])
-    counts, sums = np.maximum(seen @ seen.T, 1), centred @ seen.T
-    squares = np.maximum((centred * centred) @ seen.T - sums * sums / counts, 0)
-    r = np.nan_to_num(divide(centred @ centred.T - sums * sums.T / counts, np.sqrt(squares * squares.T)), nan=-1)
-    distances = np.maximum(squareform(1 - r, checks=False), 0)
+    distances = np.maximum(squareform(1 - _correlations(values), checks=False), 0)
+    if distances.min() > 1 - least_correlation:
+        return np.arange(len(values))
     if distances.max() <= 1 - least_correlation:
         return np.zeros(len(values), dtype=np.int64)
     return np.asarray(pd.factorize(fcluster(linkage(distances, "complete"), 1 - least_correlation, "distance"))[0])
@@ -104,17 +118,16 @@ def cluster_means(values: Floats, levels: Floats, clusters: Ints) -> Floats:
 
     Probes differ in their usual `levels`, so where one is missing the others stand in by their deviations.
     """
-    order = np.argsort(clusters, kind="stable")
-    starts = np.flatnonzero(np.diff(clusters[order], prepend=-1))
-    values, levels, sizes = values[order], levels[order], np.diff(starts, append=len(order))
-    seen = ~np.isnan(values)
-    counts = np.add.reduceat(seen.astype(np.int64), starts)
-    means = divide(np.add.reduceat(np.where(seen, values, 0), starts), counts)
-    if not seen.all():
-        measured = divide(np.add.reduceat(seen * levels[:, None], starts), counts)
-        moved = means + (np.add.reduceat(levels, starts) / sizes)[:, None] - measured
-        means = np.where(counts < sizes[:, None], np.clip(moved, 0, 1), means)
-    return means
+    values, sizes, gaps = np.ascontiguousarray(values), np.bincount(clusters)[:, None], np.isnan(values)
+    probes = np.arange(len(clusters))
+    members: Any = csr_array((np.ones(len(probes)), (clusters, probes)), shape=(len(sizes), len(probes)))
+    if not gaps.any():
+        return np.asarray(members @ values / sizes)
+    levels, seen = levels[:, None], 1.0 - gaps
+    counts = members @ seen
+    means = divide(members @ np.where(gaps, 0, values), counts)
+    moved = means + members @ levels / sizes - divide(members @ (seen * levels), counts)
+    return np.where(counts < sizes, np.clip(moved, 0, 1), means)
 
 
 def cluster_probes(

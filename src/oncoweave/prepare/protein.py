@@ -7,7 +7,7 @@ import pandas as pd
 
 from oncoweave.errors import TooLittleDataError
 from oncoweave.prepare.missing import numbers_of
-from oncoweave.stats.arrays import row_moments
+from oncoweave.stats.moments import row_moments
 from oncoweave.stats.rank_tests import average_ranks
 
 FEWEST_TO_JUDGE = 10

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, get_args
@@ -10,7 +11,8 @@ import pandas as pd
 from pydantic import ValidationError
 
 from oncoweave.charts.export import export
-from oncoweave.engine.output import FolderFormat, read_json, write_file
+from oncoweave.engine.locks import locked
+from oncoweave.engine.output import FolderFormat, read_json, write_file, writing
 from oncoweave.engine.progress import with_progress
 from oncoweave.errors import OptionError, OutputError, StoreError, some
 from oncoweave.io.writing import safe_names, table_bytes
@@ -75,7 +77,7 @@ def save_run(
     parts = {Path(): pooled} | {
         Path("by-cancer", safe): cancers[cancer] for cancer, safe in safe_names(cancers).items()
     }
-    with RUN.write(folder, provenance.fingerprint, replace=replace) as staged:
+    with ExitStack() as until_in_place, RUN.write(folder, provenance.fingerprint, replace=replace) as staged:
         for place, contents in parts.items():
             _write_contents(staged / place, contents, provenance.command_line(*destination))
         figures = [
@@ -90,6 +92,12 @@ def save_run(
         write_gene_index(staged, analysis, scopes)
         methods = {"methods": pooled.page.methods, "references": pooled.page.references}
         (staged / "provenance.json").write_bytes(json_bytes(provenance.to_json(*destination) | methods))
+        until_in_place.enter_context(_holding_still(results))
+
+
+def _holding_still(results: Path) -> AbstractContextManager[None]:
+    """No run is swapped while the report is being made from them."""
+    return locked(results / REPORT, "runs")
 
 
 def _write_contents(folder: Path, contents: Contents, command: str) -> None:
@@ -116,7 +124,8 @@ def is_current(folder: Path, provenance: Provenance, formats: set[FigureFormat])
 
 
 def renew_report(results: Path) -> Path:
-    write_file(results / REPORT, render_report(read_chapters(results), overview=overview_of(results)).encode())
+    with writing(results / REPORT), _holding_still(results):
+        write_file(results / REPORT, render_report(read_chapters(results), overview=overview_of(results)).encode())
     return results / REPORT
 
 

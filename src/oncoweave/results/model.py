@@ -1,5 +1,7 @@
 """Frozen models: versioned JSON that holds no patient's id or row."""
 
+import hashlib
+import json
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,8 +12,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from oncoweave.cohort.account import Account
 from oncoweave.cohort.cohort import Cohort
-from oncoweave.engine.output import write_file
-from oncoweave.errors import InputError, OutputError
+from oncoweave.engine.output import check_version, read_json, write_file
+from oncoweave.errors import InputError, OutputError, StoreError
 from oncoweave.results.files import json_bytes
 from oncoweave.results.predict_options import PredictOptions
 from oncoweave.version import RESEARCH_ONLY, VERSION
@@ -63,7 +65,8 @@ class Model(BaseModel, ABC):
         return list(dict.fromkeys(layer for layer, _, _ in self.form_fields())) or ["expression", "methylation"]
 
     def to_bytes(self) -> bytes:
-        return json_bytes(self.model_dump(mode="json"))
+        content = json.loads(json_bytes(self.model_dump(mode="json")))
+        return json_bytes(content | {"sha256": _checksum(content)})
 
     def save(self, path: str | Path) -> Path:
         """Write the model to a new file."""
@@ -72,3 +75,19 @@ class Model(BaseModel, ABC):
             raise OutputError(f"{target} exists. Choose another name.")
         write_file(target, content)
         return target
+
+
+def _checksum(content: dict[str, Any]) -> str:
+    """Whatever the file's layout or line endings."""
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+
+
+def read_model(file: Path) -> dict[str, Any]:
+    """A model file's fields, if they are as they were written."""
+    saved = read_json(file)
+    if not isinstance(saved, dict) or saved.get("format") != "oncoweave-model":
+        raise StoreError(f"{file} is not an Oncoweave model. Give the model.json of a run.")
+    check_version(file, saved.get("format_version"), FORMAT_VERSION)
+    if saved.pop("sha256", None) != _checksum(saved):
+        raise StoreError(f"{file} is damaged, or was edited: it does not match its checksum. Get it again.")
+    return saved

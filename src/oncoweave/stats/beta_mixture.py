@@ -5,16 +5,14 @@ Newton steps on two numbers, and the only pass over the samples is the E step.
 """
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numba
 import numpy as np
 from scipy.special import betaln
 
 from oncoweave.stats.arrays import Floats, Ints
-from oncoweave.stats.jit import kernel, leaf_kernel, vector_exp
+from oncoweave.stats.jit import kernel, leaf_kernel, summing_kernel, vector_exp
 
 MAX_COMPONENTS = 3
 LEAST_GAP = 0.10
@@ -26,6 +24,7 @@ _TOLERANCE = 1e-6
 _COLLAPSED = 1e12
 _SHARPEST = 1e4
 _EDGE = 0.005
+_NEAREST = 1e-12
 _LEAST_RESPONSIBILITY = 0.01
 
 
@@ -49,32 +48,47 @@ class BetaMixtures:
     weight: Floats
     bic: Floats
     """Of one, two and three components; NaN if not tried."""
-    classes: Ints
-    """Each sample's likeliest component, from 0; -1 for a gap."""
+    ordered: Floats
+    """Each row's values from the least, and then its gaps."""
+    ordered_classes: Ints
+    """The likeliest component of each of those, as from `classify`."""
 
 
 def fit_beta_mixtures(values: Floats, rules: MixtureRules) -> BetaMixtures:
     """`values` are rows by samples, from 0 to 1, with NaN for gaps."""
-    ordered = np.sort(values, axis=1).astype(np.float64, order="C")
+    ordered = np.sort(values, axis=1).astype(np.float64, order="C", copy=False)
     counts = np.count_nonzero(~np.isnan(ordered), axis=1)
-    inside = off_the_edges(values, rules.guard_ties)
-    inside_ordered = np.ascontiguousarray(np.sort(inside, axis=1))
+    inside = off_the_edges(ordered, rules.guard_ties)
+    log_x, log_rest = np.log(inside), np.log1p(-inside)
     fits, bic = np.full((len(values), 3, MAX_COMPONENTS), np.nan), np.full((len(values), MAX_COMPONENTS), np.nan)
-    _choose_all(ordered, np.log(inside_ordered), np.log1p(-inside_ordered), counts, rules, fits, bic)
+    _choose_all(ordered, log_x, log_rest, counts, rules, fits, bic)
     a, b, weight = fits.transpose(1, 0, 2)
-    return BetaMixtures(np.count_nonzero(~np.isnan(a), axis=1), a, b, weight, bic, classify(inside, a, b, weight))
+    classes = _classify_logs(log_x, log_rest, a, b, weight)
+    return BetaMixtures(np.count_nonzero(~np.isnan(a), axis=1), a, b, weight, bic, ordered, classes)
 
 
 def classify(values: Floats, a: Floats, b: Floats, weight: Floats) -> Ints:
-    """The likeliest component of each value, the first on ties; -1 for a gap or a row with no mixture."""
-    inside = np.clip(values, 1e-12, 1 - 1e-12)
-    log_x, log_rest = np.log(inside), np.log1p(-inside)
+    """The likeliest component of each value, from 0 and the first on ties; -1 for a gap or a row with no mixture."""
+    inside = np.clip(values, _NEAREST, 1 - _NEAREST)
+    return _classify_logs(np.log(inside), np.log1p(-inside), a, b, weight)
+
+
+def _classify_logs(log_x: Floats, log_rest: Floats, a: Floats, b: Floats, weight: Floats) -> Ints:
     levels = np.log(np.maximum(weight, 1e-300)) - betaln(a, b)
-    best, classes = np.full(values.shape, -np.inf), np.full(values.shape, -1, dtype=np.int8)
-    for k in range(a.shape[1]):
-        density = levels[:, k, None] + (a[:, k, None] - 1) * log_x + (b[:, k, None] - 1) * log_rest
-        classes[density > best] = k
-        np.fmax(best, density, out=best)
+    return _likeliest(*(np.ascontiguousarray(one, dtype=np.float64) for one in (log_x, log_rest, a, b, levels)))
+
+
+@kernel
+def _likeliest(log_x: Floats, log_rest: Floats, a: Floats, b: Floats, levels: Floats) -> Ints:
+    classes, least = np.empty(log_x.shape, dtype=np.int8), math.log(_NEAREST)
+    for row in range(len(log_x)):
+        for i in range(log_x.shape[1]):
+            x, rest = least if log_x[row, i] < least else log_x[row, i], max(least, log_rest[row, i])
+            best, classes[row, i] = -np.inf, -1
+            for k in range(a.shape[1]):
+                density = levels[row, k] + (a[row, k] - 1) * x + (b[row, k] - 1) * rest
+                if density > best:
+                    best, classes[row, i] = density, k
     return classes
 
 
@@ -158,29 +172,27 @@ def _em(log_x: Floats, log_rest: Floats, size: int, rules: MixtureRules, shares:
             _share_among_three(log_x, log_rest, fit, shares[0], shares[1], shares[2])
         if moved < _TOLERANCE:
             break
-    likelihood = 0.0
+    likelihood, product = 0.0, 1.0
     for i in range(n):
         best = 0
         for k in range(1, size):
             best = k if shares[k, i] > shares[best, i] else best
         density = fit[4, best] + (fit[0, best] - 1) * log_x[i] + (fit[1, best] - 1) * log_rest[i]
-        likelihood += density - math.log(shares[best, i])
-    return likelihood
+        # The largest share is at least a third, so one logarithm serves hundreds of them.
+        likelihood, product = likelihood + density, product * shares[best, i]
+        if product < 1e-200:
+            likelihood, product = likelihood - math.log(product), 1.0
+    return likelihood - math.log(product)
 
 
-def _sums(shares: Floats, log_x: Floats, log_rest: Floats) -> tuple[float, float, float]:
+@summing_kernel
+def _weighted_sums(shares: Floats, log_x: Floats, log_rest: Floats) -> tuple[float, float, float]:
     total = sum_x = sum_rest = 0.0
     for i in range(len(log_x)):
         total += shares[i]
         sum_x += shares[i] * log_x[i]
         sum_rest += shares[i] * log_rest[i]
     return total, sum_x, sum_rest
-
-
-# Sums vectorise only if they may be reordered, which would undo the rounding in `vector_exp`; so they sit apart.
-_weighted_sums: Callable[[Floats, Floats, Floats], tuple[float, float, float]] = numba.njit(
-    cache=True, nogil=True, fastmath={"contract", "reassoc"}, _nrt=False
-)(_sums)
 
 
 @leaf_kernel

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import betainc, stdtr
 
-from oncoweave.stats.arrays import Floats, Ints, divide, row_moments, standardise
+from oncoweave.stats.arrays import Floats, Ints, divide
+from oncoweave.stats.moments import row_moments, standardise
 from oncoweave.stats.rank_tests import average_ranks
 
 

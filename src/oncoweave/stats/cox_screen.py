@@ -8,9 +8,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from oncoweave.stats.arrays import Floats, row_moments
+from oncoweave.stats.arrays import Floats
 from oncoweave.stats.cox import Estimates, fit_cox
 from oncoweave.stats.jit import inlined, kernel, leaf_kernel, vector_exp
+from oncoweave.stats.moments import row_moments
 from oncoweave.stats.survival import RiskSets, Survival
 
 _LANES = 64
@@ -60,9 +61,13 @@ def _screen(values: Floats, subsets: Sequence[RiskSets], tolerance: float) -> tu
     features, patients = values.shape
     values = np.require(values, np.float64, ["C", "W"])
     fits = np.empty((len(subsets), -(-features // _LANES), 2, _LANES))
-    tile, scale, work = _aligned(patients * _LANES).reshape(-1, _LANES), np.empty(_LANES), _aligned(_WORK)
+    tile, work = _aligned(patients * _LANES).reshape(-1, _LANES), _aligned(_WORK)
     for number, start in enumerate(range(0, features, _LANES)):
-        _fill_tile(values[start : start + _LANES], tile, scale)
+        rows = values[start : start + _LANES]
+        means, sds = row_moments(rows)
+        scale = np.zeros(_LANES)
+        np.divide(1, sds, out=scale[: len(rows)], where=sds > 0)
+        _fill_tile(rows, means, scale, tile)
         for subset, sets in enumerate(subsets):
             _fit_tile(tile, scale, sets, tolerance, work, fits[subset, number])
     coefficient, se = np.moveaxis(fits, 2, 0).reshape(2, len(subsets), fits.shape[1] * _LANES)
@@ -76,37 +81,15 @@ def _aligned(size: int) -> Floats:
     return padded[start : start + size]
 
 
-@kernel
-def _fill_tile(values: Floats, tile: Floats, scale: Floats) -> None:
-    """Transpose into `tile` and standardise, writing 1 / SD to `scale`. Spare lanes are left constant."""
-    features, patients = values.shape
-    origin, count, total, squares = np.zeros(_LANES), np.zeros(_LANES), np.zeros(_LANES), np.zeros(_LANES)
-    # Measuring from a value of the row makes a constant row exactly 0.
-    for lane in range(features):
-        for i in range(patients):
-            origin[lane] = values[lane, i]
-            if not np.isnan(origin[lane]):
-                break
-    if features < _LANES:
-        tile[:] = 0.0
-    for start in range(0, features, 8):
-        for i in range(patients):
-            for lane in range(np.uint64(start), np.uint64(min(start + 8, features))):
-                tile[i, lane] = values[lane, i] - origin[lane]
-    for i in range(patients):
-        for lane in range(_LANES):
-            seen = tile[i, lane] == tile[i, lane]
-            x = tile[i, lane] if seen else 0.0
-            count[lane] += 1.0 if seen else 0.0
-            total[lane] += x
-            squares[lane] += x * x
-    for lane in range(_LANES):
-        origin[lane] = total[lane] / count[lane]
-        variance = squares[lane] / count[lane] - origin[lane] ** 2
-        scale[lane] = 1.0 / np.sqrt(variance) if variance > 0 else 0.0
-    for i in range(patients):
-        for lane in range(_LANES):
-            tile[i, lane] = (tile[i, lane] - origin[lane]) * scale[lane]
+@leaf_kernel
+def _fill_tile(values: Floats, means: Floats, scales: Floats, tile: Floats) -> None:
+    """Standardise and transpose, one cache line of the tile at a time. Spare lanes repeat the last feature."""
+    last = len(values) - 1
+    for start in range(0, _LANES, 8):
+        for i in range(values.shape[1]):
+            for offset in range(8):
+                row = np.uint64(min(start + offset, last))
+                tile[i, np.uint64(start + offset)] = (values[row, i] - means[row]) * scales[row]
 
 
 @inlined

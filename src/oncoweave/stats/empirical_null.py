@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from oncoweave.stats.arrays import Floats, divide, row_moments
+from oncoweave.stats.arrays import Floats, divide
+from oncoweave.stats.moments import row_moments
 
 FEWEST_DRAWS = 10
 _BUNCHING = 10

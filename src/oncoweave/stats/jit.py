@@ -1,6 +1,7 @@
 """How kernels are compiled, and an `exp` that the compiler can vectorise."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -8,7 +9,7 @@ from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
+_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
 
 EXP_LIMIT = 300.0
 _LOG2_E = 1.4426950408889634
@@ -18,14 +19,27 @@ _LN2_LOW = 1.9082149292705877e-10
 _ROUNDER = 1.5 * 2.0**52 + 1023.0
 
 
+def _cached(function: Function, **options: Any) -> Function:
+    compiled = numba.njit(**_OPTIONS | options)(function)
+    # Where neither the install nor the user's home can be written, each run compiles afresh.
+    with suppress(RuntimeError):
+        compiled.enable_caching()
+    return cast(Function, compiled)
+
+
 def kernel(function: Function) -> Function:
     """Compile once, cache on disk, release the GIL. Sums keep their order and NaN keeps its meaning."""
-    return cast(Function, numba.njit(**_OPTIONS)(function))
+    return _cached(function)
 
 
 def leaf_kernel(function: Function) -> Function:
     """A kernel that allocates nothing, and so can skip the atomic reference counts in its loops."""
-    return cast(Function, numba.njit(**_OPTIONS, _nrt=False)(function))
+    return _cached(function, _nrt=False)
+
+
+def summing_kernel(function: Function) -> Function:
+    """A leaf whose sums may be reordered, and so vectorised. That would undo the rounding in `vector_exp`."""
+    return _cached(function, _nrt=False, fastmath={"contract", "reassoc"})
 
 
 def inlined(function: Function) -> Function:
@@ -52,7 +66,11 @@ def vector_exp(x: float) -> float:
     rounded = x * _LOG2_E + _ROUNDER
     twos = rounded - _ROUNDER
     r = x - twos * _LN2_HIGH - twos * _LN2_LOW
-    series = 1 / 40320 + r * (1 / 362880 + r * (1 / 3628800))
-    series = 1 / 120 + r * (1 / 720 + r * (1 / 5040 + r * series))
-    series = 1.0 + r * (1.0 + r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * series))))
+    # Estrin's scheme: short chains that the processor works on side by side.
+    square = r * r
+    low = 1.0 + r + square * (1 / 2 + r * (1 / 6))
+    middle = 1 / 24 + r * (1 / 120) + square * (1 / 720 + r * (1 / 5040))
+    high = 1 / 40320 + r * (1 / 362880) + square * (1 / 3628800)
+    fourth = square * square
+    series = low + fourth * (middle + fourth * high)
     return series * _power_of_two(rounded)

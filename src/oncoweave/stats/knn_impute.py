@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from oncoweave.stats.arrays import Floats, Ints, divide, row_moments
+from oncoweave.stats.arrays import Floats, Ints, divide
+from oncoweave.stats.moments import row_moments
 
 EXACT_ROWS = 1500
 _SPARSEST_ROW = 0.5

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from oncoweave.stats.arrays import Bools, Floats, Ints, row_moments
+from oncoweave.stats.arrays import Bools, Floats, Ints
+from oncoweave.stats.moments import row_moments
 
 LEAST_CONTRAST = 0.2
 _BANDWIDTH = 0.04

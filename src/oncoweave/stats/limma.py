@@ -10,7 +10,8 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import digamma, polygamma, stdtr
 
-from oncoweave.stats.arrays import Floats, divide, row_moments
+from oncoweave.stats.arrays import Floats, divide
+from oncoweave.stats.moments import row_moments
 
 
 @dataclass(frozen=True)

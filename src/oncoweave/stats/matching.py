@@ -5,10 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from oncoweave.stats.arrays import Bools, Floats, Ints, divide, row_moments, standardise
+from oncoweave.stats.arrays import Bools, Floats, Ints, divide
+from oncoweave.stats.moments import row_moments, standardise
 
 # In SDs of the agreement between unrelated samples.
-_CLEAR_MATCH, _CLEAR_LEAD = 2.5, 1.0
+_CLEAR_MATCH, _CLEAR_LEAD, _RELATED = 2.5, 1.0, 1.5
+_MISLABELLED = 0.05
+# Two samples that change places are one mistake, and each would bear half its odds; in a long chain, all of them.
+_SHARE_OF_ODDS = 0.75
 _MAD_TO_SD = 1.4826
 
 
@@ -30,20 +34,40 @@ def match_samples(first: Floats, second: Floats, informative: Bools) -> Matching
     Samples are paired one to one: a sample with strong signal is many samples' best match, but it can be
     the partner of only one. A `second` profile that is not `informative` agrees with nothing.
     """
-    profiles = []
-    for values in (first, second):
-        scores = np.clip(standardise(values, *row_moments(values)), -3, 3).T
-        profiles.append(standardise(scores, *row_moments(scores)))
-    agreement = profiles[0] @ profiles[1].T
-    # Medians, since each column holds one true partner, wherever that is.
-    centred = agreement - np.median(agreement, axis=0)
-    spread = _MAD_TO_SD * np.median(np.abs(centred), axis=0)
-    z = np.nan_to_num(divide(centred, (spread + np.median(spread)) / 2)) * informative
-    # The labels are right until shown wrong.
-    rows, partner = linear_sum_assignment(z + _CLEAR_LEAD * np.eye(len(z)), maximize=True)
-    own, best = z.diagonal(), z[rows, partner]
+    # There is one samples-by-samples array, and it is changed in place.
+    z = _agreement(_profiles(second), _profiles(first)).T
+    z *= informative
+    own, count = z.diagonal().copy(), len(z)
+    typical_own, typical_best = (
+        np.median(one[informative]) if informative.any() else 0 for one in (own, z.max(axis=0))
+    )
     # Unrelated layers pair up too, at about the largest of n normal draws.
-    by_chance = np.sqrt(2 * np.log(len(z))) + 0.5
-    related = informative.any() and (np.median(own[informative]) > 1.5 or np.median(best[informative]) > by_chance)
-    swapped = (partner != rows) & (best > _CLEAR_MATCH) & (best > own + _CLEAR_LEAD) & bool(related)
-    return Matching(partner, own, best, swapped)
+    typical = max(typical_own, typical_best if typical_best > np.sqrt(2 * np.log(count)) + 0.5 else 0)
+    # The labels are right until shown wrong. With true pairs at N(typical, 1), a lead of this size outweighs the
+    # odds against any one other sample being the partner; so the weaker the link and the larger the cohort, the more.
+    lead = max(_CLEAR_LEAD, _SHARE_OF_ODDS * np.log(count / _MISLABELLED) / max(typical, _RELATED))
+    np.negative(z, out=z)
+    np.fill_diagonal(z, -own - lead)
+    columns, rows = linear_sum_assignment(z.T)
+    partner = columns[np.argsort(rows)]
+    moved = partner != np.arange(count)
+    best = np.where(moved, -z[np.arange(count), partner], own)
+    return Matching(
+        partner, own, best, moved & (best > _CLEAR_MATCH) & (best > own + _CLEAR_LEAD) & (typical > _RELATED)
+    )
+
+
+def _profiles(values: Floats) -> Floats:
+    scores = np.clip(standardise(values, *row_moments(values)), -3, 3).T
+    return standardise(scores, *row_moments(scores))
+
+
+def _agreement(profiles: Floats, others: Floats) -> Floats:
+    """Each row in z-scores by its median and MAD, since it holds one true partner, wherever that is."""
+    agreement: Floats = profiles @ others.T
+    spread = np.empty(len(agreement))
+    for number, row in enumerate(agreement):
+        row -= np.median(row)
+        spread[number] = _MAD_TO_SD * np.median(np.abs(row))
+    agreement *= np.nan_to_num(divide(np.full(1, 2.0), spread + np.median(spread)))[:, None]
+    return agreement

@@ -6,7 +6,8 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import chdtrc, ndtr
 
-from oncoweave.stats.arrays import Floats, Ints, divide
+from oncoweave.stats.arrays import Bools, Floats, Ints, divide
+from oncoweave.stats.jit import kernel
 
 _EXACT_BELOW = 50
 
@@ -34,18 +35,23 @@ def average_ranks(values: Floats) -> Floats:
 
 def _ranks_and_ties(values: Floats) -> tuple[Floats, Floats]:
     """Also each row's sum of t^3 - t over its runs of t equal values."""
-    values = np.atleast_2d(values)
-    order = np.argsort(values, axis=1)
-    ordered = np.take_along_axis(values, order, axis=1)
-    opens = np.ones(values.shape, dtype=bool)
-    opens[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
-    place = np.arange(values.shape[1], dtype=np.float64)
-    first = np.maximum.accumulate(np.where(opens, place, 0), axis=1)
-    last = np.minimum.accumulate(np.where(np.roll(opens, -1, axis=1), place, np.inf)[:, ::-1], axis=1)[:, ::-1]
-    ranks = np.empty(values.shape)
-    np.put_along_axis(ranks, order, (first + last) / 2 + 1, axis=1)
-    ranks[np.isnan(values)] = np.nan
-    return ranks, ((last - first + 1) ** 2 - 1).sum(axis=1)
+    values = np.ascontiguousarray(np.atleast_2d(values), dtype=np.float64)
+    return _rank_rows(values, np.argsort(values, axis=1))
+
+
+@kernel
+def _rank_rows(values: Floats, order: Ints) -> tuple[Floats, Floats]:
+    ranks, ties = np.empty(values.shape), np.zeros(len(values))
+    for row in range(len(values)):
+        x, start = values[row], 0
+        for stop in range(1, len(x) + 1):
+            if stop == len(x) or x[order[row, stop]] != x[order[row, start]]:
+                rank = np.nan if np.isnan(x[order[row, start]]) else (start + stop + 1) / 2
+                for place in range(start, stop):
+                    ranks[row, order[row, place]] = rank
+                ties[row] += float(stop - start) ** 3 - (stop - start)
+                start = stop
+    return ranks, ties
 
 
 def rank_sum_test(first: Floats, second: Floats) -> RankSum:
@@ -54,11 +60,16 @@ def rank_sum_test(first: Floats, second: Floats) -> RankSum:
     It is exact where both groups are under 50 and nothing ties; elsewhere it is the normal approximation, with
     tie and continuity corrections. p is NaN if a group is empty or all values are equal.
     """
-    first, second = np.atleast_2d(first), np.atleast_2d(second)
-    ranks, ties = _ranks_and_ties(np.hstack([first, second]))
-    m, n = np.count_nonzero(~np.isnan(first), axis=1), np.count_nonzero(~np.isnan(second), axis=1)
+    ordered = np.sort(np.atleast_2d(first), axis=1)
+    return rank_sum_of_sorted(ordered, ~np.isnan(ordered), np.sort(np.atleast_2d(second), axis=1))
+
+
+def rank_sum_of_sorted(first: Floats, members: Bools, second: Floats) -> RankSum:
+    """`rank_sum_test` of the `members` of `first`. Every row ascends, with its gaps last."""
+    first, second = (np.ascontiguousarray(one, dtype=np.float64) for one in (first, second))
+    w, ties, sizes = _merge_rows(first, np.ascontiguousarray(members), second)
+    m, n = sizes.T
     pairs, total = m * n, (m + n).astype(np.float64)
-    w = np.nansum(ranks[:, : first.shape[1]], axis=1) - m * (m + 1) / 2
     variance = pairs / 12 * (total + 1 - divide(ties, total * (total - 1)))
     p: Floats = 2 * ndtr(-divide(np.maximum(np.abs(w - pairs / 2) - 0.5, 0), np.sqrt(np.maximum(variance, 0))))
     exact = (pairs > 0) & (np.maximum(m, n) < _EXACT_BELOW) & (ties == 0)
@@ -67,6 +78,30 @@ def rank_sum_test(first: Floats, second: Floats) -> RankSum:
         rows = exact & (sizes == size)
         p[rows] = 2 * _lower_tail(*divmod(size, _EXACT_BELOW))[np.minimum(w, pairs - w)[rows].astype(np.int64)]
     return RankSum(np.where(pairs > 0, w, np.nan), divide(w, pairs), np.minimum(p, 1))
+
+
+@kernel
+def _merge_rows(first: Floats, members: Bools, second: Floats) -> tuple[Floats, Floats, Ints]:
+    """W, the sum of t^3 - t over ties, and the two groups' sizes."""
+    w, ties, sizes = np.zeros(len(first)), np.zeros(len(first)), np.zeros((len(first), 2), dtype=np.int64)
+    for row in range(len(first)):
+        x, y, i, j = first[row], second[row], 0, 0
+        while True:
+            x_left, y_left = i < len(x) and x[i] == x[i], j < len(y) and y[j] == y[j]
+            if not (x_left or y_left):
+                break
+            value, own, below = x[i] if x_left and not (y_left and y[j] < x[i]) else y[j], 0, j
+            while i < len(x) and x[i] == value:
+                own += members[row, i]
+                i += 1
+            while j < len(y) and y[j] == value:
+                j += 1
+            tied = float(own + j - below)
+            w[row] += own * (below + j) / 2
+            ties[row] += tied * (tied * tied - 1)
+            sizes[row, 0] += own
+        sizes[row, 1] = j
+    return w, ties, sizes
 
 
 @lru_cache(maxsize=2048)

@@ -8,6 +8,16 @@ import numpy as np
 from oncoweave.stats.arrays import Floats, divide
 
 
+def standardised_dosages(dosages: Floats, min_frequency: float = 0) -> Floats:
+    """Variants by people, 0 to 2, NaN if not called. Constant variants and rarer alleles are passed over."""
+    seen = ~np.isnan(dosages)
+    frequency = divide(np.where(seen, dosages, 0).sum(axis=1), 2 * seen.sum(axis=1))
+    minor = np.minimum(frequency, 1 - frequency)
+    kept = (minor > 0) & (minor >= min_frequency - 1e-12)
+    frequency = frequency[kept, None]
+    return np.asarray((dosages[kept] - 2 * frequency) / np.sqrt(2 * frequency * (1 - frequency)))
+
+
 @dataclass(frozen=True)
 class Relationship:
     """Sums over variants, so that blocks of them can be added."""
@@ -18,17 +28,12 @@ class Relationship:
     variants: int
 
     @classmethod
-    def of(cls, dosages: Floats, min_frequency: float = 0) -> Self:
-        """Variants by people, 0 to 2, NaN if not called. Constant variants and rarer alleles are passed over."""
-        seen = ~np.isnan(dosages)
-        frequency = divide(np.where(seen, dosages, 0).sum(axis=1), 2 * seen.sum(axis=1))
-        minor = np.minimum(frequency, 1 - frequency)
-        kept = (minor > 0) & (minor >= min_frequency - 1e-12)
-        frequency, seen = frequency[kept, None], seen[kept]
-        scores = (dosages[kept] - 2 * frequency) / np.sqrt(2 * frequency * (1 - frequency))
+    def of(cls, scores: Floats) -> Self:
+        """From `standardised_dosages`."""
+        seen = ~np.isnan(scores)
         if seen.all():
             return cls(scores.T @ scores, np.array(float(len(scores))), len(scores))
-        scores[~seen] = 0
+        scores = np.where(seen, scores, 0)
         calls = seen.astype(np.float32)
         return cls(scores.T @ scores, (calls.T @ calls).astype(np.float64), len(scores))
 

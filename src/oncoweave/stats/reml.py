@@ -29,6 +29,8 @@ class Spectrum:
     """People by eigenvalues."""
     scale: float
     """The matrix's mean diagonal."""
+    reflectors: tuple[Floats, Floats] | None = None
+    """For a matrix of low rank, a rotation that comes first, as LAPACK's QR gives it."""
 
     @classmethod
     def of(cls, matrix: Floats, covariates: Floats) -> Self:
@@ -43,13 +45,30 @@ class Spectrum:
         # Missing calls can leave slightly negative eigenvalues.
         return cls(np.maximum(values[len(covariates) :] / scale, 0), vectors[:, len(covariates) :], scale)
 
+    @classmethod
+    def of_product(cls, factor: Floats, covariates: Floats) -> Self:
+        """Of `factor.T @ factor`, which is never formed: with few rows, the cost is linear in people.
+
+        A QR rotation puts the covariates in the first coordinates and all of the factor in the next. Past those,
+        every eigenvalue is 0.
+        """
+        fixed, people = covariates.shape
+        reflectors, triangle = scipy.linalg.qr(np.vstack([covariates, factor]).T, mode="raw", check_finite=False)
+        own, scale = triangle[fixed:, fixed:], float(np.sum(factor**2)) / people
+        values, vectors = np.linalg.eigh(own @ own.T)
+        padded = np.append(np.maximum(values, 0) / scale, np.zeros(people - fixed - len(values)))
+        return cls(padded, np.vstack([np.zeros((fixed, len(values))), vectors]), scale, reflectors)
+
     @property
     def informative(self) -> bool:
         """False if everyone is equally related, when g cannot be told from e."""
         return bool(np.ptp(self.values) > 1e-6)
 
     def rotate(self, rows: Floats) -> Floats:
-        return np.asarray(rows @ self.vectors)
+        if self.reflectors is None:
+            return np.asarray(rows @ self.vectors)
+        turned = scipy.linalg.lapack.dormqr("L", "T", *self.reflectors, rows.T, 64 * len(rows))[0].T
+        return np.hstack([turned[:, : len(self.vectors)] @ self.vectors, turned[:, len(self.vectors) :]])
 
     def whiten(self, rotated: Floats, heritability: float) -> Floats:
         """Rows on which least squares is generalised least squares."""

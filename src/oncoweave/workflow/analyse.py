@@ -1,8 +1,10 @@
 """Running any analysis, from Python or the command line."""
 
 import inspect
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
@@ -10,14 +12,18 @@ from typing import Any, Self
 from oncoweave.cohort.cohort import Cohort
 from oncoweave.cohort.store import open_cohort
 from oncoweave.engine.analysis import Analysis
-from oncoweave.engine.options import AnalysisOptions
-from oncoweave.engine.runner import Runner, single_threaded_blas
-from oncoweave.errors import InputError, OptionError
+from oncoweave.engine.blas import single_threaded_blas
+from oncoweave.engine.checkpoints import Checkpoints
+from oncoweave.engine.cluster import connected
+from oncoweave.engine.options import AnalysisOptions, bytes_in
+from oncoweave.engine.runner import Runner
+from oncoweave.errors import InputError, OptionError, some
 from oncoweave.results.folder import check_target
 from oncoweave.results.provenance import Provenance
 from oncoweave.results.result import Result
 from oncoweave.vocabulary import FigureFormat
 from oncoweave.workflow.analyses import COMMANDS
+from oncoweave.workflow.resuming import resumable
 
 CohortLike = Cohort | str | Path
 
@@ -54,26 +60,59 @@ class Job:
     cohorts: Sequence[Cohort]
     options: AnalysisOptions
     provenance: Provenance
+    client: Any = None
+    """A Dask `Client`, in place of a scheduler's address."""
 
     @classmethod
-    def of(cls, analysis: Analysis, cohorts: Sequence[CohortLike], options: AnalysisOptions) -> Self:
+    def of(
+        cls, analysis: Analysis, cohorts: Sequence[CohortLike], options: AnalysisOptions, client: Any = None
+    ) -> Self:
         if analysis.needs_cohort and not cohorts:
             raise OptionError(f"{analysis.name} needs a cohort.")
         opened = _distinctly_named([as_cohort(cohort) for cohort in cohorts])
-        return cls(analysis, opened, options, Provenance.of([analysis.name], opened, options))
+        if client or options.scheduler:
+            require_stored(opened)
+        return cls(analysis, opened, options, Provenance.of([analysis.name], opened, options), client)
 
-    def run(self, runner: Runner | None = None) -> Result:
+    def run(self, runner: Runner | None = None, checkpoints: Checkpoints | None = None) -> Result:
+        options, scheduler = self.options, self.client or self.options.scheduler
+        runner = runner or Runner.within(options.threads, bytes_in(options.memory) if options.memory else None)
         run = self.analysis.load_run()
-        with single_threaded_blas():
-            result: Result = run(self.cohorts, self.options, runner or Runner(self.options.threads), self.provenance)
+        with single_threaded_blas(), connected(scheduler) if scheduler else nullcontext() as cluster:
+            runner.cluster, runner.checkpoints = cluster, checkpoints
+            try:
+                result: Result = run(self.cohorts, options, runner, self.provenance)
+            finally:
+                # A result may hold the runner, and draw its page long after.
+                runner.cluster = runner.checkpoints = None
         return result
+
+    @contextmanager
+    def claim(self, out: Path, name: str | None, replace: bool) -> Iterator[Checkpoints]:
+        """Hold the run's folder, if it may be written: before waiting for another command, and after."""
+        check = partial(check_target, out, self.analysis.name, self.provenance, name, replace)
+        with resumable(check(), self.provenance) as checkpoints:
+            check()
+            yield checkpoints
 
     def run_and_save(
         self, out: Path, *, name: str | None, replace: bool, figure_formats: Iterable[FigureFormat]
     ) -> tuple[Result, Path]:
-        check_target(out, self.analysis.name, self.provenance, name, replace)
-        result = self.run()
-        return result, result.save(out, name=name, replace=replace, figure_formats=figure_formats)
+        with self.claim(out, name, replace) as checkpoints:
+            result = self.run(checkpoints=checkpoints)
+            return result, result.save(out, name=name, replace=replace, figure_formats=figure_formats)
+
+
+def require_stored(cohorts: Sequence[Cohort]) -> None:
+    if unsaved := [cohort.name for cohort in cohorts if cohort.path is None]:
+        raise OptionError(
+            f"Dask workers read a cohort's store, and {some(unsaved)} has none. Give the path that cohort.save returns."
+        )
+
+
+def take_client(options: dict[str, Any]) -> Any:
+    """Remove a `scheduler` that is not an address, which options cannot hold."""
+    return None if isinstance(options.get("scheduler"), str) else options.pop("scheduler", None)
 
 
 def _as_paths(value: Any, scratch: Path) -> Any:
@@ -86,9 +125,10 @@ def _as_paths(value: Any, scratch: Path) -> Any:
 def _public_function(analysis: Analysis) -> Callable[..., Result]:
     def analyse(*cohorts: CohortLike | Sequence[CohortLike], **options: Any) -> Result:
         listed = [one for given in cohorts for one in (given if isinstance(given, list | tuple) else [given])]
+        client = take_client(options)
         with TemporaryDirectory() as scratch:
             stored = {name: _as_paths(value, Path(scratch)) for name, value in options.items()}
-            return Job.of(analysis, listed, analysis.options.parse(stored)).run()  # type: ignore[arg-type]
+            return Job.of(analysis, listed, analysis.options.parse(stored), client).run()  # type: ignore[arg-type]
 
     fields = analysis.options.model_fields
     keywords = (

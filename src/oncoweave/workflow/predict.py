@@ -5,9 +5,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from oncoweave.engine.output import check_version, read_json
 from oncoweave.errors import StoreError
-from oncoweave.results.model import FORMAT_VERSION, Model, Prediction
+from oncoweave.results.model import Model, Prediction, read_model
 from oncoweave.results.predict_options import PredictOptions
 from oncoweave.workflow.analyse import CohortLike, as_cohort
 from oncoweave.workflow.analyses import COMMANDS
@@ -17,10 +16,7 @@ def load_model(path: str | Path) -> Model:
     """Open a `model.json`, or the one in a run's folder."""
     file = Path(path).expanduser()
     file = file / "model.json" if file.is_dir() else file
-    saved = read_json(file)
-    if not isinstance(saved, dict) or saved.get("format") != "oncoweave-model":
-        raise StoreError(f"{file} is not an Oncoweave model. Give the model.json of a run.")
-    check_version(file, saved.get("format_version"), FORMAT_VERSION)
+    saved = read_model(file)
     analysis = COMMANDS.get(str(saved.get("analysis")))
     if analysis is None or analysis.model is None:
         raise StoreError(

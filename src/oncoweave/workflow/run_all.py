@@ -10,12 +10,12 @@ from oncoweave.cohort.cohort import Cohort
 from oncoweave.cohort.layer import TITLES
 from oncoweave.engine.analysis import Analysis
 from oncoweave.engine.options import AnalysisOptions
-from oncoweave.errors import InputError, OncoweaveError, OptionError, OutputError, StoreError, some
+from oncoweave.errors import ClusterError, InputError, OncoweaveError, OptionError, OutputError, StoreError, some
 from oncoweave.io.text import open_text
-from oncoweave.results.folder import check_target, is_current, page_folders, renew_report
+from oncoweave.results.folder import is_current, page_folders, renew_report
 from oncoweave.results.overview import record_skipped
 from oncoweave.vocabulary import FigureFormat
-from oncoweave.workflow.analyse import CohortLike, Job, as_cohort
+from oncoweave.workflow.analyse import CohortLike, Job, as_cohort, require_stored, take_client
 from oncoweave.workflow.analyses import ANALYSES
 
 Settings = dict[str, Any]
@@ -111,16 +111,15 @@ def run(
         raise OptionError(f"There is no analysis {some(sorted(unknown))}. There are: {', '.join(ANALYSES)}.")
     if not cohorts:
         raise OptionError("run needs a cohort.")
-    options, opened, results, formats = (
-        _options(settings),
-        [as_cohort(one) for one in cohorts],
-        Path(out),
-        set(figure_formats),
-    )
+    client = take_client(settings)
+    options, opened = _options(settings), [as_cohort(one) for one in cohorts]
+    if client or settings.get("scheduler"):
+        require_stored(opened)
+    results, formats = Path(out), set(figure_formats)
     outcomes = []
     for name in (name for name in ANALYSES if name in names):
         outcomes.append(
-            _attempt(ANALYSES[name], opened, options[name], results, replace, formats, asked=name in settings)
+            _attempt(ANALYSES[name], opened, options[name], results, replace, formats, client, asked=name in settings)
         )
         on_outcome(outcomes[-1])
     if any(outcome.status in ("done", "up to date") for outcome in outcomes) or page_folders(results):
@@ -136,6 +135,7 @@ def _attempt(
     results: Path,
     replace: bool,
     formats: set[FigureFormat],
+    client: Any,
     *,
     asked: bool,
 ) -> Outcome:
@@ -148,13 +148,15 @@ def _attempt(
     try:
         lacking = [cohort.name for cohort in cohorts if cohort not in usable]
         note = f"Without {some(lacking)}, which lack its layers." * bool(lacking)
-        job = Job.of(analysis, usable, options)
-        if is_current(results / analysis.name, job.provenance, formats):
-            return Outcome(analysis.name, "up to date", note)
-        check_target(results, analysis.name, job.provenance, None, replace)
-        result = job.run()
-        result.account.leave_out("cohorts", "lack the layers that it needs", lacking)
-        result.save(results, replace=replace, figure_formats=formats, renew=False)
+        job = Job.of(analysis, usable, options, client)
+        with job.claim(results, None, replace) as checkpoints:
+            if is_current(results / analysis.name, job.provenance, formats):
+                return Outcome(analysis.name, "up to date", note)
+            result = job.run(checkpoints=checkpoints)
+            result.account.leave_out("cohorts", "lack the layers that it needs", lacking)
+            result.save(results, replace=replace, figure_formats=formats, renew=False)
+    except ClusterError:
+        raise
     except (OutputError, StoreError) as error:
         return Outcome(
             analysis.name, "failed", str(error).replace("Give --name NAME to keep both", "Choose another --out")

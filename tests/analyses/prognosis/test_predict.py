@@ -6,7 +6,7 @@ import pytest
 
 import oncoweave as ow
 from oncoweave.errors import ScaleError, StoreError, TooLittleDataError
-from tests.support import assert_close, small_tables
+from tests.support import assert_close, model_with, small_tables
 
 EXPRESSION, CLINICAL = small_tables(patients=100, seed=5)
 
@@ -107,6 +107,16 @@ def test_a_gene_filled_with_zeros_is_refused(model):
     ],
 )
 def test_a_damaged_or_newer_model_is_refused(model, change, message, tmp_path):
-    (tmp_path / "model.json").write_text(json.dumps(json.loads(model.to_bytes()) | change))
+    (tmp_path / "model.json").write_text(model_with(model, **change))
     with pytest.raises(StoreError, match=message):
+        ow.load_model(tmp_path)
+
+
+def test_a_model_bears_another_layout_but_not_another_number(model, tmp_path):
+    saved = json.loads(model.to_bytes())
+    (tmp_path / "model.json").write_text(json.dumps(saved, indent=4, sort_keys=True), newline="\r\n")
+    assert ow.load_model(tmp_path) == model
+    saved["terms"][0]["weight"] += 0.1
+    (tmp_path / "model.json").write_text(json.dumps(saved))
+    with pytest.raises(StoreError, match="model.json is damaged, or was edited"):
         ow.load_model(tmp_path)

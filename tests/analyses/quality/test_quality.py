@@ -2,9 +2,11 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 
 import oncoweave as ow
 from oncoweave.reference.genes import coding_symbols
+from oncoweave.stats.matching import match_samples
 from tests.browser import needs_browser, opened_report
 from tests.support import matrix
 
@@ -31,6 +33,21 @@ def test_swaps_are_named_and_flat_genomes_are_uncheckable():
     assert flagged[["sample", "fits_better"]].to_numpy().tolist() == [["S03", "S11"], ["S11", "S03"]] * 2
     assert result.summary["uncheckable"] == ["S29"]
     assert result.page.findings[0].answer == "2 likely swaps"
+
+
+@pytest.mark.parametrize("link", [0.1, 0.13, 0.2])
+def test_a_weak_link_in_a_large_cohort_gives_no_swaps(link):
+    first, noise = np.random.default_rng(0).normal(size=(2, 300, 1000))
+    found = match_samples(first, link * first + noise, np.ones(1000, dtype=bool))
+    assert np.median(found.own) > 1.5
+    assert not found.swapped.any()
+
+
+def test_labels_that_are_all_one_place_out_are_named():
+    first, noise = np.random.default_rng(0).normal(size=(2, 300, 200))
+    found = match_samples(first, np.roll(first + 2 * noise, 1, axis=1), np.ones(200, dtype=bool))
+    assert found.swapped.all()
+    assert found.partner.tolist() == [*range(1, 200), 0]
 
 
 def test_unrelated_layers_give_no_swaps():

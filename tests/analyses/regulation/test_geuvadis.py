@@ -12,7 +12,7 @@ from oncoweave.analyses.regulation.two_stage import block_variances
 from oncoweave.cohort.variants import variant_positions
 from oncoweave.errors import InputError
 from oncoweave.stats.projection import orthonormal_basis, unit_residuals
-from oncoweave.stats.relationship import Relationship
+from oncoweave.stats.relationship import Relationship, standardised_dosages
 from oncoweave.stats.reml import Spectrum, fit_reml
 from oncoweave.stats.sparse_pca import sparse_components
 from oncoweave.stats.variance_shares import split_variance
@@ -42,7 +42,7 @@ def geuvadis(genotypes="geuvadis_chr22.bed", build="hg19"):
 def test_relationship_matches_plink(suffix):
     dosages = geuvadis(f"cis_window{suffix}.vcf.gz").layer("genotypes").to_frame()[table("geuvadis/covariates").index]
     expected = table(f"expected/grm_plink_cis{suffix}", header=None, index_col=None)
-    assert_close(Relationship.of(dosages.to_numpy()).matrix, expected, 1e-6)
+    assert_close(Relationship.of(standardised_dosages(dosages.to_numpy())).matrix, expected, 1e-6)
 
 
 def test_joint_heritability_matches_gemma():
@@ -67,7 +67,8 @@ def test_two_stage_heritability_matches_gemma():
     assert_close(block_variances(rows, blocks, first)[:, [0, 1, -1]], expected.filter(like="var_"), 1e-6)
     for left, gene in zip(first.residuals, expected.itertuples(), strict=True):
         spectrum = Spectrum.of(
-            Relationship.of(dosages[abs(places - gene.tss) <= 10**6]).matrix, orthonormal_basis(ones)
+            Relationship.of(standardised_dosages(dosages[abs(places - gene.tss) <= 10**6])).matrix,
+            orthonormal_basis(ones),
         )
         assert_close(fit_reml(spectrum, spectrum.rotate(left[None])).heritability, gene.pve, 1e-4)
 

@@ -9,7 +9,7 @@ from scipy.special import expit
 
 import oncoweave as ow
 from oncoweave.analyses.regulation.sources import SOURCES
-from oncoweave.stats.relationship import Relationship
+from oncoweave.stats.relationship import Relationship, standardised_dosages
 from tests.analyses.regulation.cohorts import (
     cohort_of,
     gene_names,
@@ -108,7 +108,7 @@ def test_a_ready_matrix_equals_genome_wide_genotypes_with_missing_calls(tmp_path
     expression = rng.normal(0, 0.2, (12, 80)) @ dosages + rng.normal(size=(12, 100))
     dosages[rng.random(dosages.shape) < 0.02], expression[0, :4] = np.nan, np.nan
     order = rng.permutation(100)
-    Relationship.of(dosages[:, order], 0.01).matrix.tofile(tmp_path / "x.rel.bin")
+    Relationship.of(standardised_dosages(dosages[:, order], 0.01)).matrix.tofile(tmp_path / "x.rel.bin")
     (tmp_path / "x.rel.id").write_text("".join(f"0 P{number:04}\n" for number in order))
     own = ow.regulation(
         cohort_of(genes, expression=expression, genotypes=genotypes(dosages)), relationship="genome-wide"

@@ -1,4 +1,3 @@
-import json
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +8,7 @@ import oncoweave as ow
 from oncoweave.engine.runner import Runner
 from oncoweave.errors import ScaleError, StoreError, TooLittleDataError
 from oncoweave.prepare.normalise import view_of
+from tests.support import model_with
 
 
 def typed(model, values, normals=None):
@@ -118,7 +118,6 @@ def test_another_platform_is_refused_unless_restandardised(tables, read, find):
 
 
 def test_a_damaged_model_is_refused(planted_result, tmp_path):
-    saved = json.loads(planted_result.model.to_bytes()) | {"normals": {}}
-    (tmp_path / "model.json").write_text(json.dumps(saved))
+    (tmp_path / "model.json").write_text(model_with(planted_result.model, normals={}))
     with pytest.raises(StoreError, match="no summary of normals"):
         ow.load_model(tmp_path)

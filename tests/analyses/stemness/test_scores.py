@@ -1,12 +1,10 @@
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
 
 import oncoweave as ow
 from oncoweave.errors import DownloadError, InputError, OptionError, ScaleError, StoreError, TooLittleDataError
-from tests.support import DATA, assert_close, needs_data
+from tests.support import DATA, assert_close, model_with, needs_data
 
 WEIGHTS = DATA / "stemness/mdnasi_weights.tsv"
 
@@ -121,6 +119,6 @@ def test_the_saved_model_predicts_and_refuses(transcriptomes, tmp_path):
     with pytest.raises(TooLittleDataError, match="--restandardise"):
         model.predict(partial)
     assert set(model.predict(partial, restandardise=True)["relative_to"]) == {"this cohort"}
-    (tmp_path / "bad.json").write_text(json.dumps(model.model_dump() | {"weights": [1.0]}))
+    (tmp_path / "bad.json").write_text(model_with(model, weights=[1.0]))
     with pytest.raises(StoreError, match="one weight"):
         ow.stemness(cohort, model=tmp_path / "bad.json")

@@ -83,9 +83,8 @@ def _called_again(study: Study, calls: Calls, drivers: Drivers, own: list[Floats
         cells = np.ix_(rows, patients)
         for number, (evidence, outcome) in enumerate(drivers.outcomes.items() if options.functional_filter else ()):
             terms = study.terms[evidence][:, patients]
-            fit = regress(
-                drivers.tumours[cells], outcome[cells], terms, [one[cells] for one in own], options.rank_check
-            )
+            each, adjusting = np.arange(len(rows)), [one[cells] for one in own]
+            fit = regress(drivers.tumours[cells], outcome[cells], terms, adjusting, options.rank_check, each)
             called[number, rows] = (fit["r"] < -np.sqrt(options.min_r2)) & (
                 fit["p"] <= calls.functional[evidence].largest_p
             )

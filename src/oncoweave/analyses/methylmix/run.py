@@ -46,18 +46,18 @@ def run(cohorts: Sequence[Cohort], options: MethylMixOptions, runner: Runner, pr
     name = in_words(cohort.name for cohort in selection.cohorts)
     if len(selection.cancers) == 1:
         return _analyse(prepare_study(name, selection, sources, options, runner, account), sets, runner, provenance)
-    by_cancer, faults = {}, []
-    for cancer in selection.cancers:
+
+    def analyse_alone(cancer: str, runner: Runner) -> Result:
         alone = selection[(selection.table["cancer"] == cancer).to_numpy()]
-        try:
-            study = prepare_study(cancer, alone, sources, options, runner, Account())
-            by_cancer[cancer] = _analyse(study, sets, runner, provenance)
-        except TooLittleDataError as error:
-            faults.append(f"{cancer}: {error}")
-            account.leave_out("cancer types", f"are not analysed: {error}", [cancer])
+        return _analyse(prepare_study(cancer, alone, sources, options, runner, Account()), sets, runner, provenance)
+
+    by_cancer, refused = runner.map_cancers(analyse_alone, selection.cancers)
+    for cancer, error in refused.items():
+        account.leave_out("cancer types", f"are not analysed: {error}", [cancer])
     if not by_cancer:
+        first = selection.cancers[0]
         raise TooLittleDataError(
-            f"No cancer type can be analysed alone ({faults[0]}) --no-by-cancer takes them as one."
+            f"No cancer type can be analysed alone ({first}: {refused[first]}) --no-by-cancer takes them as one."
         )
     return pool_cancers(name, by_cancer, account, provenance)
 

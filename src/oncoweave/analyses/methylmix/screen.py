@@ -14,15 +14,14 @@ from oncoweave.analyses.methylmix.states import States, find_states
 from oncoweave.analyses.methylmix.study import Study
 from oncoweave.engine.runner import Runner, block_rows
 from oncoweave.prepare.probe_clusters import cluster_means, cluster_names
-from oncoweave.stats.arrays import Bools, Floats, Ints, row_moments
+from oncoweave.stats.arrays import Bools, Floats, Ints
 from oncoweave.stats.consensus import SAMPLE_SHARE
+from oncoweave.stats.moments import row_moments
 from oncoweave.stats.multiple_testing import benjamini_hochberg
 from oncoweave.stats.partial_regression import partial_slopes
 from oncoweave.stats.rank_tests import average_ranks
 
 HISTOGRAM_BINS = 20
-# A gene's probes lie all over the store, so many genes are read at once, and then shared out in small parts.
-_BLOCKS_READ, _PARTS_OF_A_BLOCK = 32, 4
 
 
 @dataclass(frozen=True)
@@ -62,16 +61,8 @@ def _whole_genes(symbols: "pd.Series[str]", size: int) -> Iterator[slice]:
 
 
 def screen_features(study: Study, runner: Runner) -> Screen:
-    rows, parts = block_rows(study.betas.shape[1], runner.block_cells), list[Screen]()
-    slabs = list(_whole_genes(study.links["listed_as"], rows * _BLOCKS_READ))
-    for number, slab in enumerate(slabs, 1):
-        links = study.links.iloc[slab]
-        genes = pd.Index(links["gene"].unique())
-        outcomes = {evidence: found.of(genes) for evidence, found in study.outcomes.items()}
-        values, own = study.betas.rows(links["row"].to_numpy()), study.adjustment.own_terms(genes)
-        task = partial(_screen_part, study, links, values, genes, outcomes, own)
-        spans = list(_whole_genes(links["listed_as"], max(rows // _PARTS_OF_A_BLOCK, 1)))
-        parts += runner.map(task, spans, "Fitting mixtures" + f" ({number} of {len(slabs)})" * (len(slabs) > 1))
+    spans = list(_whole_genes(study.links["listed_as"], block_rows(study.betas.shape[1], runner.block_cells)))
+    parts = list(runner.map(partial(_screen_part, study), spans, "Fitting mixtures"))
     return Screen(
         pd.concat([part.features for part in parts], ignore_index=True),
         pd.concat([part.members for part in parts], ignore_index=True),
@@ -81,28 +72,27 @@ def screen_features(study: Study, runner: Runner) -> Screen:
     )
 
 
-def _screen_part(
-    study: Study,
-    links: pd.DataFrame,
-    values: Floats,
-    genes: "pd.Index[str]",
-    outcomes: dict[Evidence, Floats],
-    own: list[Floats],
-    span: slice,
-) -> Screen:
-    links, values, count = links.iloc[span], values[span], study.betas.tumours
+def _screen_part(study: Study, span: slice) -> Screen:
+    links, count = study.links.iloc[span], study.betas.tumours
+    values = study.betas.rows(links["row"].to_numpy())
     names = cluster_names(pd.Index(links["listed_as"]), values[:, :count], study.options.cluster_correlation)
     members = links.assign(feature=names, level=row_moments(values[:, :count])[0])
     tumours, normals = cluster_values(values, members, count)
-    features = members.groupby("feature", sort=False).agg(gene=("gene", "first"), probes=("probe", "size"))
-    rows = genes.get_indexer(pd.Index(features["gene"]))
-    own = [one[rows] for one in own]
+    features = members.drop_duplicates("feature", ignore_index=True)[["feature", "gene"]].assign(
+        probes=np.bincount(pd.factorize(members["feature"])[0]),
+        mean=row_moments(tumours)[0],
+        normal_mean=row_moments(normals)[0],
+    )
+    owners, genes = pd.factorize(pd.Index(features["gene"]))
+    own = study.adjustment.own_terms(genes)
     regressions = {
-        evidence: pd.DataFrame(regress(tumours, outcome[rows], study.terms[evidence], own, study.options.rank_check))
-        for evidence, outcome in outcomes.items()
+        evidence: pd.DataFrame(
+            regress(tumours, found.of(genes), study.terms[evidence], own, study.options.rank_check, owners)
+        )
+        for evidence, found in study.outcomes.items()
     }
     return Screen(
-        features.reset_index().assign(mean=row_moments(tumours)[0], normal_mean=row_moments(normals)[0]),
+        features,
         members,
         find_states(tumours, normals, study.rules),
         np.stack([histograms(tumours, HISTOGRAM_BINS), histograms(normals, HISTOGRAM_BINS)], axis=1),
@@ -118,23 +108,35 @@ def cluster_values(values: Floats, members: pd.DataFrame, tumours: int) -> tuple
 
 
 def histograms(values: Floats, bins: int) -> Ints:
-    row, column = np.nonzero(~np.isnan(values))
-    cell = row * bins + np.minimum(values[row, column] * bins, bins - 1).astype(np.int64)
-    return np.bincount(cell, minlength=len(values) * bins).reshape(-1, bins).astype(np.int32)
+    # A further bin takes the gaps.
+    cells = np.fmin(np.minimum(values * bins, bins - 1), bins).astype(np.int64)
+    cells += (bins + 1) * np.arange(len(values))[:, None]
+    return np.bincount(cells.ravel(), minlength=len(values) * (bins + 1)).reshape(-1, bins + 1)[:, :-1].astype(np.int32)
 
 
-def regress(betas: Floats, outcome: Floats, terms: Floats, own: list[Floats], rank_check: bool) -> dict[str, Floats]:
-    """With `rank_check`, p is the larger of the outcome's own and that of its normal scores."""
+def regress(
+    betas: Floats, outcome: Floats, terms: Floats, own: list[Floats], rank_check: bool, genes: Ints
+) -> dict[str, Floats]:
+    """`genes` gives each feature's row of `outcome` and `own`.
+
+    With `rank_check`, p is the larger of the outcome's own and that of its normal scores.
+    """
     used = ~np.isnan(terms).any(axis=0)
-    betas, outcome, terms, own = betas[:, used], outcome[:, used], terms[:, used], [one[:, used] for one in own]
-    found = partial_slopes(betas, outcome, terms, own)
+    if not used.all():
+        betas, outcome, terms, own = betas[:, used], outcome[:, used], terms[:, used], [one[:, used] for one in own]
+    counts = np.count_nonzero(~np.isnan(outcome), axis=1)
+    measured = counts[genes] > 0
+    x, rows = betas[measured], genes[measured]
+    own = [one[rows] for one in own]
+    found = partial_slopes(x, outcome[rows], terms, own)
     if rank_check:
-        counts = np.count_nonzero(~np.isnan(outcome), axis=1, keepdims=True)
-        ranked = partial_slopes(betas, ndtri(average_ranks(outcome) / (counts + 1)), terms, own)
+        ranked = partial_slopes(x, ndtri(average_ranks(outcome) / (counts[:, None] + 1))[rows], terms, own)
         found = replace(found, p=np.maximum(found.p, np.where(ranked.r * found.r < 0, 1, ranked.p)))
     # A resample of the smallest cohort has fewer pairs.
     enough = np.where(found.n >= min(FEWEST_PAIRS, max(used.sum(), SAMPLE_SHARE * FEWEST_PAIRS)), 1, np.nan)
-    return {"slope": found.slope * enough, "r": found.r * enough, "p": found.p * enough, "n": found.n * 1.0}
+    columns = np.full((4, len(betas)), [[np.nan], [np.nan], [np.nan], [0]])
+    columns[:, measured] = found.slope * enough, found.r * enough, found.p * enough, found.n
+    return dict(zip(("slope", "r", "p", "n"), columns, strict=True))
 
 
 def _judge(p: Floats, alpha: float, fdr: bool) -> Verdict:

@@ -5,9 +5,10 @@ from typing import Self
 
 import numpy as np
 
-from oncoweave.stats.arrays import Bools, Floats, Ints, divide, row_moments
+from oncoweave.stats.arrays import Bools, Floats, Ints, divide
 from oncoweave.stats.beta_mixture import MAX_COMPONENTS, MixtureRules, fit_beta_mixtures
-from oncoweave.stats.rank_tests import rank_sum_test
+from oncoweave.stats.moments import row_moments
+from oncoweave.stats.rank_tests import rank_sum_of_sorted
 
 
 @dataclass(frozen=True)
@@ -42,11 +43,13 @@ class States:
 def find_states(tumours: Floats, normals: Floats, rules: MixtureRules) -> States:
     fit = fit_beta_mixtures(tumours, rules)
     mean, p = np.full((2, len(tumours), MAX_COMPONENTS), np.nan)
+    against = np.sort(normals, axis=1)
     for state in range(MAX_COMPONENTS):
-        members = fit.classes == state
-        mean[:, state] = divide(np.sum(tumours, axis=1, where=members), members.sum(axis=1))
-        if normals.shape[1] and (rows := members.any(axis=1)).any():
-            p[rows, state] = rank_sum_test(np.where(members[rows], tumours[rows], np.nan), normals[rows]).p
+        rows = np.flatnonzero(fit.components > state)
+        ordered, members = fit.ordered[rows], fit.ordered_classes[rows] == state
+        mean[rows, state] = divide(np.where(members, ordered, 0).sum(axis=1), np.count_nonzero(members, axis=1))
+        if normals.shape[1]:
+            p[rows, state] = rank_sum_of_sorted(ordered, members, against[rows]).p
     return States(fit.a, fit.b, fit.weight, mean, mean - row_moments(normals)[0][:, None], p)
 
 

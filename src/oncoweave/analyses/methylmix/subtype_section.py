@@ -19,7 +19,7 @@ from oncoweave.charts.survival import survival_curves
 from oncoweave.cohort.clinical import as_levels
 from oncoweave.report.page import Figure, Listing, Section
 from oncoweave.report.wording import p_value
-from oncoweave.stats.arrays import row_moments
+from oncoweave.stats.moments import row_moments
 
 _SHOWN_DRIVERS = 40
 _TRACK_COLOURS = (

@@ -20,7 +20,8 @@ from oncoweave.prepare.platform import Profile, off_platform
 from oncoweave.report.wording import counted
 from oncoweave.results.model import FormField, Model, Prediction
 from oncoweave.results.predict_options import PredictOptions
-from oncoweave.stats.arrays import Floats, row_moments
+from oncoweave.stats.arrays import Floats
+from oncoweave.stats.moments import row_moments
 from oncoweave.vocabulary import LayerName, Normalisation, Scale
 
 FEWEST_TO_RESTANDARDISE = 20

@@ -13,9 +13,10 @@ from oncoweave.prepare.differential import differential
 from oncoweave.prepare.normalise import PatientMatrix
 from oncoweave.prepare.pathways import PathwayScores, enrichment_table
 from oncoweave.reference.gene_sets import GeneSets
-from oncoweave.stats.arrays import Bools, Floats, Ints, centre_within, divide, row_moments, standardise
+from oncoweave.stats.arrays import Bools, Floats, Ints, divide
 from oncoweave.stats.cox_screen import cox_screen
 from oncoweave.stats.kaplan_meier import LogRank, log_rank
+from oncoweave.stats.moments import centre_within, row_moments, standardise
 from oncoweave.stats.multiple_testing import benjamini_hochberg
 from oncoweave.stats.survival import Survival
 

@@ -23,14 +23,16 @@ from oncoweave.results.result import Result
 def run(cohorts: Sequence[Cohort], options: PrognosisOptions, runner: Runner, provenance: Provenance) -> Result:
     sets = read_gene_sets(options.gene_sets)
     study = prepare_study(cohorts, options, runner)
-    by_cancer = {}
-    for cancer in study.selection.cancers if len(study.selection.cancers) > 1 else []:
+
+    def analyse_alone(cancer: str, runner: Runner) -> Result:
         alone = study.alone(cancer)
-        try:
-            _require_events(alone)
-            by_cancer[cancer] = _analyse(alone, sets, runner, provenance, {})
-        except TooLittleDataError as error:
-            study.account.leave_out("cancer types", f"are only in the pooled result: {error}", [cancer])
+        _require_events(alone)
+        return _analyse(alone, sets, runner, provenance, {})
+
+    cancers = study.selection.cancers
+    by_cancer, refused = runner.map_cancers(analyse_alone, cancers if len(cancers) > 1 else [])
+    for cancer, error in refused.items():
+        study.account.leave_out("cancer types", f"are only in the pooled result: {error}", [cancer])
     return _analyse(study, sets, runner, provenance, by_cancer)
 
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from oncoweave.prepare.design import Design
-from oncoweave.stats.arrays import Floats, Ints, row_moments, standardise
+from oncoweave.stats.arrays import Floats, Ints
 from oncoweave.stats.cox import fit_cox
 from oncoweave.stats.lasso_cox import cross_validated_lasso
+from oncoweave.stats.moments import row_moments, standardise
 from oncoweave.stats.survival import Survival
 
 EACH_WAY = 10

@@ -11,10 +11,11 @@ from oncoweave.analyses.prognosis.study import Study
 from oncoweave.analyses.prognosis.training import Trained
 from oncoweave.engine.folds import FOLDS, Split, random_stream
 from oncoweave.engine.runner import Matrix, Runner
-from oncoweave.stats.arrays import Floats, Ints, row_moments, standardise
+from oncoweave.stats.arrays import Floats, Ints
 from oncoweave.stats.concordance import c_index
 from oncoweave.stats.cox import fit_cox
 from oncoweave.stats.kaplan_meier import kaplan_meier
+from oncoweave.stats.moments import row_moments, standardise
 from oncoweave.stats.resampling import Interval, corrected_mean
 from oncoweave.stats.survival import Survival
 from oncoweave.stats.time_accuracy import baseline_hazard, time_dependent_auc

@@ -14,8 +14,9 @@ from oncoweave.engine.runner import Runner, block_rows, spans
 from oncoweave.errors import DownloadError, InputError
 from oncoweave.io.probes import PROMOTER_REGIONS, probe_annotation
 from oncoweave.prepare.normalise import LayerView, analysis_scale, view_of
-from oncoweave.stats.arrays import Floats, Ints, row_moments, standardise
+from oncoweave.stats.arrays import Floats, Ints
 from oncoweave.stats.matching import match_samples
+from oncoweave.stats.moments import row_moments, standardise
 from oncoweave.vocabulary import LayerName
 
 Y_GENES = ("RPS4Y1", "DDX3Y", "EIF1AY", "KDM5D")

@@ -8,7 +8,7 @@ from oncoweave.cohort.clinical import BATCH_COLUMNS, as_text, columns_named, fin
 from oncoweave.cohort.cohort import Cohort
 from oncoweave.cohort.layer import Layer
 from oncoweave.prepare.normalise import LayerView
-from oncoweave.stats.arrays import centre_within, row_moments, standardise
+from oncoweave.stats.moments import centre_within, row_moments, standardise
 
 _FEATURES, _PCA_FEATURES = 5000, 1000
 

@@ -1,4 +1,4 @@
-"""Fitting every gene. Each task writes its own genes' rows of one set of arrays."""
+"""Fitting every gene, a block at a time."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -31,7 +31,7 @@ from oncoweave.stats.variance_shares import (
 
 FEWEST_VARYING = 5
 _CELLS_AT_ONCE = 2**16
-_GENES_A_CIS_TASK = 256
+_GENES_A_CIS_TASK = 64
 
 
 class Fits:
@@ -51,6 +51,14 @@ class Fits:
         self.ranked = {source: np.full((genes, top), -1) for source in (TF, MIRNA)}
         self.correlation = {source: gaps(top) for source in (TF, MIRNA)}
         self.weight = {source: gaps(top) for source in (TF, MIRNA)}
+
+    def put(self, genes: Ints, block: "Fits") -> None:
+        for name, whole in vars(self).items():
+            if isinstance(whole, dict):
+                for source in whole:
+                    whole[source][genes] = vars(block)[name][source]
+            else:
+                whole[genes] = vars(block)[name]
 
     def excuse(self, genes: Ints, source: int, reason: str) -> None:
         """Say why these genes have no share for a source, unless that is known already."""
@@ -101,17 +109,11 @@ class Patients:
         if isinstance(self.kinship, Kinship):
             return self.kinship, self._shared_spectrum
         own = self.kinship(gene)
-        return own, self._spectrum(own)
+        return own, own.spectrum(self.kept, self.basis)
 
     @cached_property
     def _shared_spectrum(self) -> Spectrum | None:
-        return self._spectrum(self.kinship) if isinstance(self.kinship, Kinship) else None
-
-    def _spectrum(self, kinship: Kinship) -> Spectrum | None:
-        if kinship.matrix is None:
-            return None
-        matrix = kinship.matrix if self.kept.all() else kinship.matrix[np.ix_(self.kept, self.kept)]
-        return Spectrum.of(matrix, self.basis)
+        return self.kinship.spectrum(self.kept, self.basis) if isinstance(self.kinship, Kinship) else None
 
 
 def _differing(values: Floats) -> Ints:
@@ -122,8 +124,12 @@ def _differing(values: Floats) -> Ints:
 
 @dataclass(frozen=True)
 class Fitter:
+    """Of one block. Its methods' `genes` are rows of the block."""
+
     study: Study
     shared: SharedBlocks
+    places: Ints
+    """Each row's place among all genes."""
     fits: Fits
 
     @cached_property
@@ -131,14 +137,14 @@ class Fitter:
         """The source of each predictor."""
         return np.concatenate([OWN, np.repeat([TF, MIRNA], self.study.options.components)])
 
-    def fit_block(self, everyone: Patients, genes: Ints) -> None:
-        study, fits = self.study, self.fits
-        expression, own = study.expression.rows(genes), np.zeros((len(genes), len(OWN), len(study)))
+    def fit(self, everyone: Patients) -> Fits:
+        study, fits, genes = self.study, self.fits, np.arange(len(self.places))
+        expression, own = study.expression.rows(self.places), np.zeros((len(genes), len(OWN), len(study)))
         for source, block in study.own.items():
-            own[:, source] = block.rows(genes, len(study))
+            own[:, source] = block.rows(self.places, len(study))
             patchy = np.isnan(own[:, source]).mean(axis=1) > study.options.max_gaps
             own[patchy, source] = 0
-            fits.excuse(genes[block.places[genes] < 0], source, block.unlisted)
+            fits.excuse(genes[block.places[self.places] < 0], source, block.unlisted)
             fits.excuse(genes[patchy], source, "missing in too many patients")
         patchy = np.isnan(expression).mean(axis=1) > study.options.max_gaps
         fits.unfitted[genes[patchy]] = "missing in too many patients"
@@ -152,6 +158,7 @@ class Fitter:
             for part in spans(len(members), block_rows(len(study), _CELLS_AT_ONCE)):
                 rows = members[part]
                 self._fit(patients, genes[rows], expression[rows].compress(kept, axis=1), own[rows])
+        return fits
 
     def _fit(self, patients: Patients, genes: Ints, expression: Floats, own: Floats) -> None:
         fits = self.fits
@@ -190,7 +197,7 @@ class Fitter:
                 self._rank(source, patients, genes, adjusted, shares)
 
     def _scores(self, source: int, genes: Ints) -> Floats:
-        return np.array([self.shared.regulators[source].block_of(gene).scores for gene in genes.tolist()])
+        return np.array([self.shared.regulators[source].block_of(gene).scores for gene in self.places[genes].tolist()])
 
     def _predictors(self, patients: Patients, genes: Ints, own: Floats) -> Floats:
         """Genes by predictors by patients, with zeros for those that cannot be fitted."""
@@ -231,7 +238,7 @@ class Fitter:
     def _add_germline(self, patients: Patients, gene: int, rows: Floats, normal: Floats, left: Floats) -> None:
         """Refit one gene with its relationship matrix as a random effect."""
         fits = self.fits
-        kinship, spectrum = patients.relatedness(gene)
+        kinship, spectrum = patients.relatedness(int(self.places[gene]))
         fits.variants[gene] = kinship.variants
         if spectrum is None or not spectrum.informative or left @ left < 1e-9:
             fits.reasons[gene, GERMLINE] = kinship.reason or "cannot be told from the residual"
@@ -250,7 +257,7 @@ class Fitter:
     def _compare_with_random(self, patients: Patients, genes: Ints, rows: Floats, adjusted: Adjusted) -> None:
         """What the factors, and each random block, add to the genes' own blocks."""
         gains = adjusted.gains(patients.random, patients.df)
-        self.fits.random_gains[genes] = np.where(self.shared.random.drawn[genes], np.nan, gains)
+        self.fits.random_gains[genes] = np.where(self.shared.random.drawn[self.places[genes]], np.nan, gains)
         used = np.append(self.blocks <= TF, True)
         with_factors = Adjusted.of(rows[:, used])
         self.fits.factor_gain[genes] = adjusted.unexplained(patients.df) - with_factors.unexplained(patients.df)
@@ -262,10 +269,13 @@ class Fitter:
         sds = np.sqrt(np.sum(scores**2, axis=2) / patients.df)
         slopes = np.nan_to_num(divide(shares.coefficients[:, self.blocks == source], sds))
         weights = np.array(
-            [slope @ one.block_of(gene).loadings for slope, gene in zip(slopes, genes.tolist(), strict=True)]
+            [
+                slope @ one.block_of(gene).loadings
+                for slope, gene in zip(slopes, self.places[genes].tolist(), strict=True)
+            ]
         )
         strength = np.abs(weights if self.study.options.rank_by == "weight" else correlations).round(10)
-        strength[genes[:, None] == one.owners] = 0
+        strength[self.places[genes, None] == one.owners] = 0
         for rank in range(fits.ranked[source].shape[1]):
             best = strength.argmax(axis=1)
             fits.ranked[source][genes, rank] = np.where(strength[every, best] > 0, best, -1)
@@ -283,12 +293,24 @@ def _removed(expression: Floats, patients: Patients) -> Floats:
     return np.asarray(1 - after / before)
 
 
+def _empty_fits(study: Study, shared: SharedBlocks, genes: int) -> Fits:
+    return Fits(genes, len(shared.random.scores), study.options.top_regulators)
+
+
+def _fit_block(everyone: Patients, genes: Ints) -> Fits:
+    study, shared = everyone.study, everyone.shared
+    return Fitter(study, shared, genes, _empty_fits(study, shared, len(genes))).fit(everyone)
+
+
 def fit_genes(study: Study, shared: SharedBlocks, runner: Runner) -> Fits:
-    fits = Fits(study.expression.shape[0], len(shared.random.scores), study.options.top_regulators)
-    fitter = Fitter(study, shared, fits)
+    fits = _empty_fits(study, shared, study.expression.shape[0])
     for genes, kinship in study.batches(runner):
         everyone = Patients(study, shared, np.ones(len(study), dtype=bool), kinship)
         step = block_rows(len(study), runner.block_cells)
         parts = spans(len(genes), step if isinstance(kinship, Kinship) else min(step, _GENES_A_CIS_TASK))
-        list(runner.map(partial(fitter.fit_block, everyone), [genes[part] for part in parts], "Fitting each gene"))
+        blocks = [genes[part] for part in parts]
+        for block, found in zip(
+            blocks, runner.map(partial(_fit_block, everyone), blocks, "Fitting each gene"), strict=True
+        ):
+            fits.put(block, found)
     return fits

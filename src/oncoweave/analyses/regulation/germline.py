@@ -13,8 +13,9 @@ from oncoweave.analyses.regulation.options import RegulationOptions
 from oncoweave.cohort.variants import variant_positions
 from oncoweave.engine.runner import Runner, block_rows, spans
 from oncoweave.prepare.normalise import PatientMatrix
-from oncoweave.stats.arrays import Floats, Ints
-from oncoweave.stats.relationship import Relationship
+from oncoweave.stats.arrays import Bools, Floats, Ints
+from oncoweave.stats.relationship import Relationship, standardised_dosages
+from oncoweave.stats.reml import Spectrum
 
 AUTOSOMES = tuple(map(str, range(1, 23)))
 _HELD_CALLS = 2**26
@@ -29,6 +30,17 @@ class Kinship:
     variants: float = np.nan
     reason: str = ""
     """Why there is no matrix."""
+    factor: Floats | None = None
+    """In place of the matrix, where variants are far fewer than patients: it is `factor.T @ factor`."""
+
+    @classmethod
+    def of_variants(cls, scores: Floats, fewest: int) -> Self:
+        if len(scores) < fewest:
+            return cls(None, len(scores), f"under {fewest} variants")
+        # A missing call changes each pair's divisor, which gives the matrix full rank.
+        if 2 * len(scores) < scores.shape[1] and not np.isnan(scores).any():
+            return cls(None, len(scores), factor=scores / np.sqrt(len(scores)))
+        return cls.of(Relationship.of(scores), fewest)
 
     @classmethod
     def of(cls, relationship: Relationship, fewest: int) -> Self:
@@ -38,6 +50,13 @@ class Kinship:
         if np.isnan(matrix).any():
             return cls(None, relationship.variants, "some patients share no called variant")
         return cls(matrix, relationship.variants)
+
+    def spectrum(self, kept: Bools, covariates: Floats) -> Spectrum | None:
+        if self.factor is not None:
+            return Spectrum.of_product(self.factor[:, kept], covariates)
+        if self.matrix is None:
+            return None
+        return Spectrum.of(self.matrix if kept.all() else self.matrix[np.ix_(kept, kept)], covariates)
 
 
 Batch = tuple[Ints, Kinship | Callable[[int], Kinship]]
@@ -74,8 +93,9 @@ class Genotypes:
         if not len(self.coordinates):
             return Kinship(None, 0, "no variant is on chromosomes 1 to 22")
         dosages = self.dosages.take_features(np.arange(0, len(self.coordinates), every))
+        rarest = self.options.min_frequency
         parts = runner.map_blocks(
-            lambda values, _: Relationship.of(values, self.options.min_frequency), dosages, "Measuring relatedness"
+            lambda values, _: Relationship.of(standardised_dosages(values, rarest)), dosages, "Measuring relatedness"
         )
         return Kinship.of(reduce(add, parts), self.options.min_variants)
 
@@ -118,7 +138,7 @@ class Genotypes:
 
         def kinship(gene: int) -> Kinship:
             start, stop = np.searchsorted(variants, [first[gene], last[gene]])
-            relationship = Relationship.of(calls[start:stop].astype(np.float64), self.options.min_frequency)
-            return Kinship.of(relationship, self.options.min_variants)
+            scores = standardised_dosages(calls[start:stop].astype(np.float64), self.options.min_frequency)
+            return Kinship.of_variants(scores, self.options.min_variants)
 
         return kinship

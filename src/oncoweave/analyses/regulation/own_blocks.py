@@ -10,7 +10,8 @@ from scipy.special import logit
 from oncoweave.analyses.regulation.patients import gene_keys
 from oncoweave.engine.runner import Runner
 from oncoweave.prepare.normalise import PatientMatrix
-from oncoweave.stats.arrays import Floats, Ints, row_moments
+from oncoweave.stats.arrays import Floats, Ints
+from oncoweave.stats.moments import row_moments
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,8 @@ from oncoweave.analyses.regulation.study import Study, filled_scores
 from oncoweave.engine.folds import random_stream
 from oncoweave.engine.runner import Runner
 from oncoweave.prepare.normalise import PatientMatrix, analysis_scale
-from oncoweave.stats.arrays import Bools, Floats, Ints, row_moments
+from oncoweave.stats.arrays import Bools, Floats, Ints
+from oncoweave.stats.moments import row_moments
 from oncoweave.stats.projection import orthonormal_basis, unit_residuals, unit_rows
 from oncoweave.stats.sparse_pca import sparse_components
 
@@ -91,10 +92,11 @@ def _read(study: Study, matrix: PatientMatrix, features: Ints, runner: Runner) -
     """Z-scores of what the covariates leave."""
     basis, values = orthonormal_basis(study.predictor_terms), np.empty((len(features), len(study)))
 
-    def fill(block: Floats, places: Ints) -> None:
-        values[places] = unit_residuals(filled_scores(block), basis) * np.sqrt(len(study) - 1)
+    def scores(block: Floats, places: Ints) -> tuple[Ints, Floats]:
+        return places, unit_residuals(filled_scores(block), basis) * np.sqrt(block.shape[1] - 1)
 
-    list(runner.map_blocks(fill, matrix.take_features(features), "Reading regulators"))
+    for places, block in runner.map_blocks(scores, matrix.take_features(features), "Reading regulators"):
+        values[places] = block
     return values
 
 

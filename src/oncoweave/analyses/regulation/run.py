@@ -38,16 +38,16 @@ def run(cohorts: Sequence[Cohort], options: RegulationOptions, runner: Runner, p
     if len(selection.cancers) == 1:
         return _one_cancer(name, selection, references, runner, provenance, account)
 
-    by_cancer, refusals = {}, []
-    for cancer in selection.cancers:
+    def analyse_alone(cancer: str, runner: Runner) -> Result:
         members = selection[(selection.table["cancer"] == cancer).to_numpy()]
-        try:
-            by_cancer[cancer] = _one_cancer(cancer, members, references, runner, provenance, Account())
-        except TooLittleDataError as error:
-            refusals.append(error)
-            account.leave_out("cancer types", f"cannot be fitted: {error}", [cancer])
+        return _one_cancer(cancer, members, references, runner, provenance, Account())
+
+    by_cancer, refused = runner.map_cancers(analyse_alone, selection.cancers)
+    for cancer, error in refused.items():
+        account.leave_out("cancer types", f"cannot be fitted: {error}", [cancer])
     if not by_cancer:
-        raise TooLittleDataError(f"No cancer type can be fitted alone; --no-by-cancer joins them. {refusals[0]}")
+        first = refused[selection.cancers[0]]
+        raise TooLittleDataError(f"No cancer type can be fitted alone; --no-by-cancer joins them. {first}")
     for cancer, result in by_cancer.items():
         lost = (entry for entry in result.account.left_out if entry.what == "patients")
         account.left_out += [replace(entry, what=f"patients of {cancer}") for entry in lost]

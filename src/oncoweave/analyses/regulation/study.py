@@ -21,7 +21,8 @@ from oncoweave.errors import InputError, OptionError, TooLittleDataError
 from oncoweave.prepare.design import indicators
 from oncoweave.prepare.normalise import PatientMatrix
 from oncoweave.report.wording import counted, in_words
-from oncoweave.stats.arrays import Floats, Ints, row_moments, standardise
+from oncoweave.stats.arrays import Floats, Ints
+from oncoweave.stats.moments import row_moments, standardise
 from oncoweave.stats.projection import orthonormal_basis, unit_residuals, unit_rows
 
 SPARE_PATIENTS = 10

@@ -13,7 +13,8 @@ from oncoweave.cohort.cohort import Cohort
 from oncoweave.cohort.samples import TUMOURS, one_tumour_each
 from oncoweave.engine.runner import block_rows, spans
 from oncoweave.prepare.normalise import LayerView
-from oncoweave.stats.arrays import Floats, Ints, row_moments
+from oncoweave.stats.arrays import Floats, Ints
+from oncoweave.stats.moments import row_moments
 from oncoweave.vocabulary import LayerName
 
 FEWEST_NORMALS = 3

@@ -12,7 +12,8 @@ from oncoweave.analyses.signature.event_types import NEED_NORMALS
 from oncoweave.analyses.signature.search import subset_moments
 from oncoweave.analyses.signature.study import Study
 from oncoweave.engine.runner import Runner
-from oncoweave.stats.arrays import Bools, Floats, Ints, divide, row_moments, standardise
+from oncoweave.stats.arrays import Bools, Floats, Ints, divide
+from oncoweave.stats.moments import row_moments, standardise
 
 FEATURES = 100
 RIDGE = 10.0

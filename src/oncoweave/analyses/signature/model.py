@@ -27,7 +27,8 @@ from oncoweave.report.wording import counted, in_words, with_interval
 from oncoweave.results.files import plain
 from oncoweave.results.model import Model, Prediction
 from oncoweave.results.predict_options import PredictOptions
-from oncoweave.stats.arrays import Bools, Floats, Ints, divide, row_moments
+from oncoweave.stats.arrays import Bools, Floats, Ints, divide
+from oncoweave.stats.moments import row_moments
 from oncoweave.vocabulary import LayerName, Scale
 
 FEWEST_TO_RESTANDARDISE = 20

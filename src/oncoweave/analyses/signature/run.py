@@ -46,15 +46,16 @@ def run(cohorts: Sequence[Cohort], options: SignatureOptions, runner: Runner, pr
     selection, labels = with_known_class(selection, outcome, account)
     _check_against_cancers(selection, labels, account)
     name = in_words(cohort.name for cohort in selection.cohorts) if len(cohorts) < 5 else f"{len(cohorts)} cohorts"
-    study, by_cancer = prepare_study(name, selection, labels, outcome, options, runner, account), {}
-    for cancer in selection.cancers if len(selection.cancers) > 1 else []:
+    study, cancers = prepare_study(name, selection, labels, outcome, options, runner, account), selection.cancers
+
+    def analyse_alone(cancer: str, runner: Runner) -> Result:
         members = (selection.table["cancer"] == cancer).to_numpy()
-        try:
-            alone = prepare_study(cancer, selection[members], labels[members], outcome, options, runner, Account())
-            alone = replace(alone, other_cancers=frozenset(selection.cancers) - {cancer})
-            by_cancer[cancer] = _analyse(alone, sets, runner, provenance, {})
-        except TooLittleDataError as error:
-            account.leave_out("cancer types", f"are only in the pooled result: {error}", [cancer])
+        alone = prepare_study(cancer, selection[members], labels[members], outcome, options, runner, Account())
+        return _analyse(replace(alone, other_cancers=frozenset(cancers) - {cancer}), sets, runner, provenance, {})
+
+    by_cancer, refused = runner.map_cancers(analyse_alone, cancers if len(cancers) > 1 else [])
+    for cancer, error in refused.items():
+        account.leave_out("cancer types", f"are only in the pooled result: {error}", [cancer])
     return _analyse(study, sets, runner, provenance, by_cancer)
 
 

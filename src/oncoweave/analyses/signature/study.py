@@ -25,7 +25,8 @@ from oncoweave.engine.runner import Runner
 from oncoweave.errors import InputError, TooLittleDataError
 from oncoweave.prepare.platform import Profile
 from oncoweave.report.wording import counted, in_words
-from oncoweave.stats.arrays import Floats, Ints, row_moments
+from oncoweave.stats.arrays import Floats, Ints
+from oncoweave.stats.moments import row_moments
 from oncoweave.vocabulary import LayerName
 
 SAME_PLATFORM = "Its values must come from the same platform."

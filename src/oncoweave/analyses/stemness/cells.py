@@ -23,8 +23,9 @@ from oncoweave.io.single_cells import Cells, open_cells
 from oncoweave.results.files import plain
 from oncoweave.results.provenance import Provenance
 from oncoweave.results.result import EVIDENCE_COLUMNS, Result
-from oncoweave.stats.arrays import Floats, Ints, centre_within
+from oncoweave.stats.arrays import Floats, Ints
 from oncoweave.stats.correlation import spearman
+from oncoweave.stats.moments import centre_within
 from oncoweave.stats.rank_scores import sparse_rank_scores
 
 _FEWEST_TO_ADJUST, _FEWEST_FOR_OWN_CURVE = 20, 50
@@ -100,7 +101,7 @@ def _score(cells: Cells, index: Index, options: CellOptions, runner: Runner, acc
         used = rows[:, columns]
         return np.array([sparse_rank_scores(used, weights), np.diff(rows.indptr), np.diff(used.indptr)])
 
-    raw, detected, of_index = np.hstack(list(runner.map(score, cells.starts, "Scoring cells")))
+    raw, detected, of_index = np.hstack(list(runner.locally().map(score, cells.starts, "Scoring cells")))
     fewest = min(options.min_genes, len(columns) // 2)
     shallow = (of_index < fewest) | np.isnan(raw)
     account.leave_out("cells", f"do not match {' and '.join(options.where)}", about.index[~wanted])

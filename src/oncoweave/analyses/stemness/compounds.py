@@ -114,7 +114,7 @@ def score_profiles(
         return pd.DataFrame(vars(connect(values, rising, falling)))
 
     scores = pd.concat(
-        runner.map(score, range(0, len(reference.profiles), step), "Querying compounds"), ignore_index=True
+        runner.locally().map(score, range(0, len(reference.profiles), step), "Querying compounds"), ignore_index=True
     )
     table = reference.profiles.join(scores).dropna(subset="raw")
     if table.empty:

@@ -17,8 +17,9 @@ from oncoweave.io.annotations import read_bed, read_profiles
 from oncoweave.prepare.normalise import LayerView
 from oncoweave.reference.genes import resolve_genes
 from oncoweave.reference.positions import gene_positions
-from oncoweave.stats.arrays import Bools, Floats, Ints, divide, row_moments
+from oncoweave.stats.arrays import Bools, Floats, Ints, divide
 from oncoweave.stats.contingency import fisher_exact
+from oncoweave.stats.moments import row_moments
 from oncoweave.stats.multiple_testing import benjamini_hochberg
 from oncoweave.stats.rank_tests import rank_sum_test
 from oncoweave.vocabulary import Build

@@ -13,10 +13,11 @@ from oncoweave.analyses.stemness.group import FEWEST_IN_A_LEVEL, FEWEST_PATIENTS
 from oncoweave.cohort.clinical import as_levels
 from oncoweave.cohort.samples import KINDS
 from oncoweave.prepare.design import MAX_LEVELS
-from oncoweave.stats.arrays import Floats, Ints, divide, row_moments
+from oncoweave.stats.arrays import Floats, Ints, divide
 from oncoweave.stats.correlation import pearson, spearman
 from oncoweave.stats.gsea import enrichment_by_size
 from oncoweave.stats.limma import fit_linear
+from oncoweave.stats.moments import row_moments
 from oncoweave.stats.rank_tests import rank_sum_test
 from oncoweave.vocabulary import LayerName
 

@@ -11,11 +11,10 @@ from oncoweave.analyses.stemness.index import MAX_DRIFT, Index, likeness, score_
 from oncoweave.analyses.stemness.options import IndexLayer
 from oncoweave.cohort.account import Account
 from oncoweave.cohort.cohort import Cohort
-from oncoweave.engine.output import check_version, read_json
 from oncoweave.engine.runner import Runner
 from oncoweave.errors import StoreError, TooLittleDataError
 from oncoweave.report.wording import counted
-from oncoweave.results.model import FORMAT_VERSION, Model, Prediction
+from oncoweave.results.model import Model, Prediction, read_model
 from oncoweave.results.predict_options import PredictOptions
 
 
@@ -83,10 +82,9 @@ class StemnessModel(Model):
 def read_index(path: Path) -> Index:
     """From a model.json, or the one in a run's folder."""
     file = path / "model.json" if path.is_dir() else path
-    saved = read_json(file)
-    if not isinstance(saved, dict) or saved.get("analysis") != "stemness":
+    saved = read_model(file)
+    if saved.get("analysis") != "stemness":
         raise StoreError(f"{file} is not a stemness index. Give --model the model.json of stemness-train.")
-    check_version(file, saved.get("format_version"), FORMAT_VERSION)
     try:
         return StemnessModel.model_validate(saved).index()
     except ValidationError as error:

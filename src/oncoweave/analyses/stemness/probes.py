@@ -17,7 +17,8 @@ from oncoweave.errors import InputError, OptionError, TooLittleDataError
 from oncoweave.io.annotations import read_bed
 from oncoweave.io.probes import OPTION, probe_annotation
 from oncoweave.prepare.normalise import view_of
-from oncoweave.stats.arrays import Bools, Floats, Ints, row_moments
+from oncoweave.stats.arrays import Bools, Floats, Ints
+from oncoweave.stats.moments import row_moments
 from oncoweave.stats.multiple_testing import benjamini_hochberg
 from oncoweave.stats.rank_tests import rank_sum_test
 
@@ -92,7 +93,7 @@ def enhancer_probes(annotation: pd.DataFrame, options: TrainingOptions, runner: 
     probes = annotation.drop_duplicates("probe")
 
     def share(files: Sequence[Path], states: re.Pattern[str]) -> Floats:
-        inside = list(runner.map(lambda file: _inside(probes, file, states), files, "Reading states"))
+        inside = list(runner.locally().map(lambda file: _inside(probes, file, states), files, "Reading states"))
         return np.asarray(np.mean(inside, axis=0))
 
     active, elsewhere = share(options.stem_states, _ACTIVE), share(options.other_states, _ENHANCER)

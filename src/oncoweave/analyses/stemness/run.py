@@ -54,7 +54,17 @@ def run(cohorts: Sequence[Cohort], options: StemnessOptions, runner: Runner, pro
         cancers = sorted({cancer for one in scored if one.selection for cancer in one.selection.cancers})
         accounts = {cancer: account.copy() if len(cancers) > 1 else account for cancer in cancers}
         groups = {cancer: _groups(scored, cancer, options, runner, accounts[cancer]) for cancer in cancers}
-        parts = with_survival_q({cancer: _analyse(groups[cancer], references) for cancer in cancers})
+
+        def analyse(cancer: str, _: Runner) -> tuple[Tables, list[Group], Account]:
+            return _analyse(groups[cancer], references), groups[cancer], accounts[cancer]
+
+        # The groups gather notes and what their figures need. On a worker they are copies, so they come back too.
+        found, refused = (runner.locally() if references.compounds else runner).map_cancers(analyse, cancers)
+        if refused:
+            raise next(iter(refused.values()))
+        for cancer, (_, own, kept) in found.items():
+            groups[cancer], accounts[cancer] = own, kept
+        parts = with_survival_q({cancer: tables for cancer, (tables, _, _) in found.items()})
 
     def result(name: str, own: list[Group], tables: Tables, kept: Account, by_cancer: Mapping[str, Result]) -> Result:
         simulated = any(cohort.truth is not None for cohort in cohorts)

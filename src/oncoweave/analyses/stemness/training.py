@@ -24,7 +24,8 @@ from oncoweave.errors import OptionError, TooLittleDataError
 from oncoweave.results.files import plain
 from oncoweave.results.provenance import Provenance
 from oncoweave.results.result import EVIDENCE_COLUMNS, Result
-from oncoweave.stats.arrays import Bools, Floats, Ints, row_moments
+from oncoweave.stats.arrays import Bools, Floats, Ints
+from oncoweave.stats.moments import row_moments
 from oncoweave.stats.one_class import fit_one_class, leave_one_out_auc
 from oncoweave.stats.rank_tests import average_ranks, rank_sum_test
 from oncoweave.stats.resampling import corrected_mean

@@ -9,7 +9,8 @@ from oncoweave.cohort.simulation.world import World
 from oncoweave.cohort.variants import variant_positions
 from oncoweave.reference.factors import transcription_factors
 from oncoweave.reference.positions import gene_positions
-from oncoweave.stats.arrays import Floats, Ints, row_moments, standardise
+from oncoweave.stats.arrays import Floats, Ints
+from oncoweave.stats.moments import row_moments, standardise
 from oncoweave.vocabulary import LayerName
 
 _GENES_A_PLAN = 10

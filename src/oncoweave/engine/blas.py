@@ -1,0 +1,9 @@
+"""BLAS's own threads would fight the runner's and reorder its sums, so it runs on one."""
+
+import scipy.linalg  # noqa: F401  (numba's BLAS, which can be limited only once it is loaded)
+from threadpoolctl import threadpool_limits
+
+
+def single_threaded_blas() -> threadpool_limits:
+    """Takes effect at once. As a context, it is lifted on leaving."""
+    return threadpool_limits(1)

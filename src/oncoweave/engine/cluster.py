@@ -1,0 +1,127 @@
+"""Tasks on a Dask cluster. A task holds a store's path, not its values, so workers read their own blocks."""
+
+import pickle
+import time
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from oncoweave.engine.blas import single_threaded_blas
+from oncoweave.engine.code import code_checksum
+from oncoweave.engine.extras import optional_library
+from oncoweave.engine.progress import tell
+from oncoweave.errors import ClusterError, OptionError
+
+_CONNECT_SECONDS = 10
+# A block takes milliseconds, so blocks travel in batches that take about this long.
+_BATCH_SECONDS = 0.5
+_SAME_CODE = "The scheduler and every worker need this same Oncoweave installed."
+
+
+def _distributed() -> Any:
+    return optional_library("distributed", "cluster", "--scheduler")
+
+
+@dataclass(frozen=True)
+class Cluster:
+    client: Any
+
+    @property
+    def threads(self) -> int:
+        """Asked afresh, since workers come and go."""
+        with self._asking():
+            if not self.client.nthreads():
+                tell("Waiting for a Dask worker.")
+                self.client.wait_for_workers(1)
+            return max(int(sum(self.client.nthreads().values())), 1)
+
+    def in_order(self, task: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[tuple[Any, float]]:
+        """Each item's answer, with the seconds that it took."""
+        ahead = 3 * self.threads
+        # Submitted and not scattered, so that the scheduler can give it again if its worker dies.
+        shared, waiting = self._submit(_Task.load, _packed(task), code_checksum()), deque[Any]()
+        sent, size = 0, 1
+        while sent < len(items) or waiting:
+            while sent < len(items) and len(waiting) < ahead:
+                waiting.append(self._submit(_Task.run, shared, _packed(items[sent : sent + size])))
+                sent += size
+            with self._asking():
+                answers = pickle.loads(waiting.popleft().result())
+            seconds = max(sum(seconds for _, seconds in answers) / len(answers), 1e-6)
+            size = max(min(int(_BATCH_SECONDS / seconds), 2 * size, (len(items) - sent) // ahead), 1)
+            yield from answers
+
+    def _submit(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        with self._asking(), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return self.client.submit(function, *arguments, pure=False)
+
+    @contextmanager
+    def _asking(self) -> Iterator[None]:
+        try:
+            yield
+        except _distributed().KilledWorker as error:
+            raise ClusterError("One task stopped worker after worker. Give them more memory.") from error
+        except (OSError, CancelledError) as error:
+            raise ClusterError(f"The Dask cluster failed ({error}). Run the command again to go on.") from error
+        except (ImportError, RuntimeError) as error:
+            raise ClusterError(f"The Dask cluster cannot run the work ({error}). {_SAME_CODE}") from error
+
+
+@contextmanager
+def connected(scheduler: Any) -> Iterator[Cluster]:
+    """`scheduler` is an address, or a `Client`, which is left open."""
+    client_type = _distributed().Client
+    if isinstance(scheduler, client_type):
+        yield Cluster(scheduler)
+        return
+    if not isinstance(scheduler, str):
+        raise OptionError(f"scheduler must be an address or a Dask Client, not a {type(scheduler).__name__}.")
+    try:
+        client = client_type(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise ClusterError(f"No Dask scheduler answers at {scheduler}. It looks like tcp://HOST:8786.") from error
+    try:
+        yield Cluster(client)
+    finally:
+        client.close()
+
+
+def _packed(value: Any) -> bytes:
+    """As bytes, which Dask will not search for its own keys and tasks."""
+    return bytes(optional_library("cloudpickle", "cluster", "--scheduler").dumps(value))
+
+
+@dataclass(frozen=True)
+class _Task:
+    """On a worker."""
+
+    work: Callable[[Any], Any]
+    code: str
+
+    @staticmethod
+    def load(packed: bytes, code: str) -> "_Task":
+        _prepare_worker(code)
+        return _Task(pickle.loads(packed), code)
+
+    def run(self, items: bytes) -> bytes:
+        _prepare_worker(self.code)
+        return _packed([timed(self.work, item) for item in pickle.loads(items)])
+
+
+@cache
+def _prepare_worker(code: str) -> None:
+    if code != code_checksum():
+        raise ClusterError(f"A Dask worker has another Oncoweave. {_SAME_CODE}")
+    # Never lifted, since the worker's other threads may be in the middle of a task.
+    single_threaded_blas()
+
+
+def timed(task: Callable[[Any], Any], item: Any) -> tuple[Any, float]:
+    start = time.perf_counter()
+    return task(item), time.perf_counter() - start

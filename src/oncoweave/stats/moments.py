@@ -1,0 +1,55 @@
+"""Moments of rows, passing over gaps without warnings."""
+
+import numpy as np
+
+from oncoweave.stats.arrays import Floats, Ints, divide
+from oncoweave.stats.jit import leaf_kernel, summing_kernel
+
+
+def row_moments(values: Floats) -> tuple[Floats, Floats]:
+    """Mean and SD (n - 1) of each row's observed values. A constant row's SD is exactly 0."""
+    means, sds = np.full((2, len(values)), np.nan)
+    _fill_moments(np.require(values, np.float64, ["C", "W"]), means, sds)
+    return means, sds
+
+
+@leaf_kernel
+def _fill_moments(values: Floats, means: Floats, sds: Floats) -> None:
+    for row in range(len(values)):
+        # Measuring from a value of the row makes a constant row exactly 0.
+        origin = np.nan
+        for origin in values[row]:
+            if origin == origin:
+                break
+        count, total, _ = _sums_about(values[row], origin)
+        means[row] = origin + total / count
+        sds[row] = np.sqrt(_sums_about(values[row], means[row])[2] / (count - 1)) if count > 1 else np.nan
+
+
+@summing_kernel
+def _sums_about(values: Floats, origin: float) -> tuple[float, float, float]:
+    count = total = squares = 0.0
+    for i in range(len(values)):
+        distance = values[i] - origin
+        seen = distance == distance
+        distance = distance if seen else 0.0
+        count += 1.0 if seen else 0.0
+        total += distance
+        squares += distance * distance
+    return count, total, squares
+
+
+def standardise(values: Floats, mean: Floats, sd: Floats) -> Floats:
+    """Rows as z-scores, with gaps and constant rows at 0."""
+    scores = divide(values - mean[:, None], sd[:, None])
+    scores[np.isnan(scores)] = 0.0
+    return scores
+
+
+def centre_within(values: Floats, groups: Ints) -> Floats:
+    """Each row less its mean within each group of columns."""
+    centred = np.empty_like(values)
+    for group in np.unique(groups):
+        members = groups == group
+        centred[:, members] = values[:, members] - row_moments(values[:, members])[0][:, None]
+    return centred
