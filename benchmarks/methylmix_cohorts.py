@@ -1,12 +1,7 @@
 """What `methylmix` finds in simulated cohorts, in real ones, and in real ones with their RNA shuffled."""
 
-import resource
-import subprocess
-import sys
-import tempfile
 import time
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -88,16 +83,6 @@ def simulated(seeds=20):
     print(f"{seeds} simulated cohorts:", {name: sum(row[name] for row in counts) for name in counts[0]}, flush=True)
 
 
-def whole_array():
-    """The command's own time and memory, from a store."""
-    with tempfile.TemporaryDirectory() as folder:
-        store = ow.simulate(probes=450_000, genes=20_000).save(Path(folder, "cohort"))
-        command = ["-m", "oncoweave", "methylmix", store, "--out", Path(folder, "results"), "--threads", "1"]
-        subprocess.run([sys.executable, *command], check=True)
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    print(f"450,000 probes: {usage.ru_utime + usage.ru_stime:.0f} s, {usage.ru_maxrss / 2**20:.2f} GB")
-
-
 def main():
     simulated()
     for cohort in real_cohorts():
@@ -114,4 +99,4 @@ def main():
 
 
 if __name__ == "__main__":
-    whole_array() if sys.argv[1:] == ["array"] else main()
+    main()

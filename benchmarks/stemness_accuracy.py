@@ -1,11 +1,11 @@
 """Stemness on real data: against the published values, R and cytometry, and the calibration of the gap rule."""
 
 import sys
-from functools import cache, partial
+from functools import cache
 
 import numpy as np
 import pandas as pd
-from harness import DATA, report, run_r, timed
+from harness import DATA, run_r
 
 import oncoweave as ow
 from oncoweave.analyses.stemness.index import MAX_DRIFT
@@ -138,15 +138,15 @@ def exact():
     order = np.argsort(scores(counts).set_index("sample_id")["mRNAsi"][selection.table["sample"]].to_numpy())
     ends = np.sort([*order[:15], *order[-15:]])
     matrix, high = PatientMatrix.of(selection[ends], "expression", None, runner), np.isin(ends, order[-15:])
-    peer = run_r("stemness.R", x=matrix.as_stored().rows(np.arange(matrix.shape[0])), high=high)
-    p = np.array(peer["p"])
+    peer = run_r("expression.R", "exact", x=matrix.as_stored().rows(np.arange(matrix.shape[0])), high=high)
+    p = np.array(peer["answer"])
     for genes in (2000, 100_000):
-        ours, seconds = timed(partial(exact_differential, matrix, high, runner, totals=True, dispersion_genes=genes), 1)
+        ours = exact_differential(matrix, high, runner, totals=True, dispersion_genes=genes)
         ours = ours.set_index("feature").loc[matrix.features]
         fold = np.abs(ours["difference"] - peer["log2_fold"]).max()
         ratio = np.log(ours["p"][p < 0.05]) / np.log(p[p < 0.05])
         agreement = f"log2 fold within {fold:.0e}; log p within {np.abs(ratio - 1).max():.3%}"
-        report(f"Exact test, {len(p):,} x 30, dispersion from {genes:,}", seconds, "edgeR", peer["seconds"], agreement)
+        print(f"Exact test, {len(p):,} x 30, dispersion from {genes:,}: {agreement}")
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from dataclasses import replace as with_changes
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -62,6 +63,10 @@ class Result:
             "command": self.provenance.command_line(),
         }
         return self.draw().model_copy(update=update)
+
+    def drawn(self) -> "Result":
+        """With its page made now, so that all the work behind it can be freed, or left on a worker."""
+        return with_changes(self, draw=self.draw().model_copy)
 
     def save(
         self,

@@ -49,7 +49,8 @@ def run(cohorts: Sequence[Cohort], options: MethylMixOptions, runner: Runner, pr
 
     def analyse_alone(cancer: str, runner: Runner) -> Result:
         alone = selection[(selection.table["cancer"] == cancer).to_numpy()]
-        return _analyse(prepare_study(cancer, alone, sources, options, runner, Account()), sets, runner, provenance)
+        study = prepare_study(cancer, alone, sources, options, runner, Account())
+        return _analyse(study, sets, runner, provenance).drawn()
 
     by_cancer, refused = runner.map_cancers(analyse_alone, selection.cancers)
     for cancer, error in refused.items():

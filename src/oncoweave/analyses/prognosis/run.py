@@ -27,7 +27,7 @@ def run(cohorts: Sequence[Cohort], options: PrognosisOptions, runner: Runner, pr
     def analyse_alone(cancer: str, runner: Runner) -> Result:
         alone = study.alone(cancer)
         _require_events(alone)
-        return _analyse(alone, sets, runner, provenance, {})
+        return _analyse(alone, sets, runner, provenance, {}).drawn()
 
     cancers = study.selection.cancers
     by_cancer, refused = runner.map_cancers(analyse_alone, cancers if len(cancers) > 1 else [])

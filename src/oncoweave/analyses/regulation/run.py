@@ -40,7 +40,7 @@ def run(cohorts: Sequence[Cohort], options: RegulationOptions, runner: Runner, p
 
     def analyse_alone(cancer: str, runner: Runner) -> Result:
         members = selection[(selection.table["cancer"] == cancer).to_numpy()]
-        return _one_cancer(cancer, members, references, runner, provenance, Account())
+        return _one_cancer(cancer, members, references, runner, provenance, Account()).drawn()
 
     by_cancer, refused = runner.map_cancers(analyse_alone, selection.cancers)
     for cancer, error in refused.items():

@@ -51,7 +51,8 @@ def run(cohorts: Sequence[Cohort], options: SignatureOptions, runner: Runner, pr
     def analyse_alone(cancer: str, runner: Runner) -> Result:
         members = (selection.table["cancer"] == cancer).to_numpy()
         alone = prepare_study(cancer, selection[members], labels[members], outcome, options, runner, Account())
-        return _analyse(replace(alone, other_cancers=frozenset(cancers) - {cancer}), sets, runner, provenance, {})
+        alone = replace(alone, other_cancers=frozenset(cancers) - {cancer})
+        return _analyse(alone, sets, runner, provenance, {}).drawn()
 
     by_cancer, refused = runner.map_cancers(analyse_alone, cancers if len(cancers) > 1 else [])
     for cancer, error in refused.items():

@@ -32,7 +32,7 @@ def feature_tables(group: Group) -> Tables:
     clinical = level_enrichment(
         group.values, levels, group.rng("clinical"), group.options.permutations, group.options.centre
     )
-    group.shared["tracks", group.name] = tracks = dict(levels.items())
+    group.for_figures["tracks", group.name] = tracks = dict(levels.items())
     enrichment = [with_q(_mutations(group, tracks)).assign(kind="mutation"), clinical.assign(kind="clinical")]
     associations = [_molecules(group, "mirna"), _molecules(group, "protein"), _numbers(group, numbers)]
     return {

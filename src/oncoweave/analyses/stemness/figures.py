@@ -118,7 +118,7 @@ def _distinct_levels(enrichment: pd.DataFrame) -> list[Any]:
 
 
 def _column(group: Group, row: Any) -> "pd.Series[Any] | None":
-    tracks: dict[Any, pd.Series[Any]] = group.shared["tracks", group.name]
+    tracks: dict[Any, pd.Series[Any]] = group.for_figures["tracks", group.name]
     return tracks.get(("mutation", row.feature) if row.kind == "mutation" else row.feature)
 
 
@@ -222,7 +222,7 @@ def survival(outcome: Outcome, scored: Scored) -> list[Figure]:
         ]
     first = screen.iloc[0]
     endpoint = first["endpoint"]
-    curves, time_title = group.shared["quartiles", name, endpoint]
+    curves, time_title = group.for_figures["quartiles", name, endpoint]
     spec = survival_curves(curves, dict(zip(curves, (BLUE, SKY, PINK, ORANGE), strict=True)), time_title)
     figures = [
         _figure(scored, "quartiles", f"{endpoint} by quartile", f"Log-rank {p_value(first['quartiles_p'])}.", spec)

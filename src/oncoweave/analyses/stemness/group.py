@@ -1,7 +1,7 @@
 """One index in the patients of one cancer type: what every test of association starts from."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -49,6 +49,8 @@ class Group:
     account: Account
     shared: dict[Any, Any]
     """What does not depend on the index, kept for the cancer's other indices."""
+    for_figures: dict[Any, Any] = field(default_factory=dict)
+    """What the tests found that is drawn but is in no table."""
 
     @property
     def name(self) -> str:

@@ -55,15 +55,17 @@ def run(cohorts: Sequence[Cohort], options: StemnessOptions, runner: Runner, pro
         accounts = {cancer: account.copy() if len(cancers) > 1 else account for cancer in cancers}
         groups = {cancer: _groups(scored, cancer, options, runner, accounts[cancer]) for cancer in cancers}
 
-        def analyse(cancer: str, _: Runner) -> tuple[Tables, list[Group], Account]:
-            return _analyse(groups[cancer], references), groups[cancer], accounts[cancer]
+        def analyse(cancer: str, _: Runner) -> tuple[Tables, Account, list[dict[Any, Any]]]:
+            return _analyse(groups[cancer], references), accounts[cancer], [one.for_figures for one in groups[cancer]]
 
-        # The groups gather notes and what their figures need. On a worker they are copies, so they come back too.
         found, refused = (runner.locally() if references.compounds else runner).map_cancers(analyse, cancers)
         if refused:
             raise next(iter(refused.values()))
-        for cancer, (_, own, kept) in found.items():
-            groups[cancer], accounts[cancer] = own, kept
+        # On a worker the groups are copies, so what they gathered is brought back.
+        for cancer, (_, kept, gathered) in found.items():
+            accounts[cancer] = kept
+            for group, for_figures in zip(groups[cancer], gathered, strict=True):
+                group.for_figures.update(for_figures)
         parts = with_survival_q({cancer: tables for cancer, (tables, _, _) in found.items()})
 
     def result(name: str, own: list[Group], tables: Tables, kept: Account, by_cancer: Mapping[str, Result]) -> Result:

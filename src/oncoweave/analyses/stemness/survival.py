@@ -74,7 +74,7 @@ def _one_endpoint(group: Group, endpoint: str) -> Tables:
         "quartiles_p": log_rank(outcome, quarter).p,
     }
     curves = {name.capitalize(): outcome[quarter == number] for number, name in enumerate(QUARTILES)}
-    group.shared["quartiles", group.name, endpoint] = curves, "Years" if unit else "Time"
+    group.for_figures["quartiles", group.name, endpoint] = curves, "Years" if unit else "Time"
     adjusted, tables = _beside_the_clinic(group, index, group.covariates.values[:, known], outcome)
     tables["survival"] = pd.DataFrame([row | adjusted])
     return {name: one.assign(endpoint=endpoint)[["endpoint", *one.columns]] for name, one in tables.items()}

@@ -1,11 +1,5 @@
-"""`signature` on simulated noise of the paper's size: `speed`, `published`, `target` or `noise`.
+"""What `signature` finds in simulated noise of the paper's size."""
 
-Each is its own process, so that the peak memory is its own.
-"""
-
-import resource
-import sys
-import time
 from dataclasses import replace
 
 import numpy as np
@@ -16,7 +10,6 @@ from oncoweave.cohort.layer import Layer
 from oncoweave.engine.runner import block_rows
 
 PATIENTS, POSITIVES, FEATURES = 434, 83, 120_000
-OPTIONS = {"speed": {}, "published": {"published": True}, "target": {"specificity": 0.99}}
 
 
 def noise(seed, features=FEATURES):
@@ -36,13 +29,9 @@ def noise(seed, features=FEATURES):
     return replace(cohort, layers={"expression": layer}, clinical=clinical)
 
 
-def speed(options):
-    ow.signature(noise(0, 100), permutations=0, **options)
-    start = time.process_time()
+def summary_on_noise(options):
     summary = ow.signature(noise(0), threads=1, **options).summary
-    seconds, peak = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    print(f"{options}: {seconds:.1f} processor seconds, {peak:.0f} MB at the peak")
-    print({key: summary[key] for key in ("events", "beats_chance", "in_sample", "held_out", "null")})
+    return {key: summary[key] for key in ("events", "beats_chance", "in_sample", "held_out", "null")}
 
 
 def null_runs(times=20):
@@ -54,5 +43,6 @@ def null_runs(times=20):
 
 
 if __name__ == "__main__":
-    task = sys.argv[1] if len(sys.argv) > 1 else "speed"
-    null_runs() if task == "noise" else speed(OPTIONS[task])
+    for options in ({"specificity": 0.99}, {"published": True}):
+        print(options, summary_on_noise(options))
+    null_runs()
