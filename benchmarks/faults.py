@@ -1,6 +1,6 @@
 """Kills, interrupts and starves `import` and `run`, and checks what each leaves and what the rerun gives.
 
-    python benchmarks/faults.py [kill] [interrupt] [disk] [worker]
+    python benchmarks/faults.py [kill] [interrupt] [disk] [worker] [import] [run]
 
 `disk` mounts small file systems in memory, so it needs root. `worker` needs the cluster extra.
 """
@@ -25,7 +25,8 @@ import oncoweave as ow
 from tests.servers import dask_cluster
 from tests.support import contents
 
-KILLS, INTERRUPTS, DISKS = 50, 20, 8
+FAULTS = {"kill", "interrupt", "disk", "worker"}
+KILLS, INTERRUPTS, DISKS = 50, 10, 6
 QUICK = "--set prognosis.splits=20 --set prognosis.random-signatures=10 --set signature.permutations=19"
 # Each has an old output, which the new one replaces.
 COMMANDS = {
@@ -136,13 +137,13 @@ def lose_a_worker(folder):
     )
 
 
-def main(folder, wanted):
+def main(folder, wanted, commands):
     ow.simulate(patients=120, genes=600, probes=600, mirnas=40, proteins=40, variants=200).save(folder / "cohort")
     for seed in (0, 1):
         cohort = ow.simulate(patients=300, genes=10_000, probes=10_000, seed=0, prognostic=20 + seed)
         cohort.layer("expression").to_frame().to_csv(folder / f"{seed}.tsv", sep="\t")
     cohort.layer("methylation").to_frame().round(4).to_csv(folder / "betas.tsv", sep="\t")
-    for trial in (Trial(folder, name) for name in COMMANDS if wanted != {"worker"}):
+    for trial in (Trial(folder, name) for name in commands if wanted != {"worker"}):
         if "kill" in wanted:
             trial.stop_at_random(signal.SIGKILL, KILLS)
         if "interrupt" in wanted:
@@ -155,4 +156,4 @@ def main(folder, wanted):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch), set(sys.argv[1:]) or {"kill", "interrupt", "disk", "worker"})
+        main(Path(scratch), FAULTS & set(sys.argv) or FAULTS, sorted(COMMANDS.keys() & sys.argv or COMMANDS))

@@ -36,6 +36,10 @@ class OutputError(OncoweaveError):
     """Writing would fail, or would replace something that must be kept."""
 
 
+class DiskFullError(OutputError):
+    """There is no room to write."""
+
+
 class ClusterError(OncoweaveError):
     """A Dask cluster cannot be reached, or cannot do the work."""
 

@@ -1,6 +1,7 @@
 """Commands that are stopped, starved of disk, or run at the same time. benchmarks/faults.py does this at random."""
 
 import resource
+import shutil
 import signal
 import subprocess
 import sys
@@ -47,10 +48,20 @@ def test_a_stopped_command_leaves_the_old_results_and_frees_the_folder(command, 
             time.sleep(0.02)
         process.send_signal(how)
         assert process.stderr.read() == ("Interrupted.\n" if how == signal.SIGINT else "")
-    assert process.returncode in (-how, 128 + how)
+    assert process.returncode in (-how, -signal.SIGTERM)
     assert contents(tmp_path / "results").items() >= old.items()
     assert command(*SCREEN)[0] == 0
     assert contents(tmp_path / "results") == old
+
+
+def test_ctrl_c_ends_a_call_that_never_returns_to_python():
+    code = "from oncoweave.cli.interrupt import *; watch_for_interrupt(); print(flush=True); sum(range(10**11))"
+    with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.readline()
+        time.sleep(0.3)
+        process.send_signal(signal.SIGINT)
+        assert process.communicate()[1] == b"Interrupted.\n"
+    assert process.returncode == -signal.SIGTERM
 
 
 def test_an_interrupted_run_goes_on_to_the_same_result(command, tmp_path, monkeypatch):
@@ -70,6 +81,15 @@ def test_an_interrupted_run_goes_on_to_the_same_result(command, tmp_path, monkey
     assert "9 blocks are kept" in command(*PROGNOSIS)[2]
     assert not set(calls[:9]) & set(calls[10:])
     assert contents(tmp_path / "results") == expected
+
+
+def test_an_up_to_date_run_clears_what_a_killed_one_left(tmp_path):
+    ow.run(tmp_path / "cohort", out=tmp_path / "results", only="quality")
+    whole = contents(tmp_path / "results")
+    shutil.copytree(tmp_path / "results/quality", tmp_path / "results/.quality.partial/new")
+    (tmp_path / "results/.quality.write.lock").touch()
+    assert ow.run(tmp_path / "cohort", out=tmp_path / "results", only="quality")[0].status == "up to date"
+    assert contents(tmp_path / "results") == whole
 
 
 def test_a_full_disk_leaves_the_old_results(command, tmp_path):

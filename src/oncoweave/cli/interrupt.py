@@ -2,40 +2,43 @@
 
 import os
 import signal
-import socket
+import subprocess
 import sys
-import threading
-import time
 from typing import NoReturn
 
 from oncoweave.cli.terminal import say
 
-_GRACE_SECONDS = 1
-_SHOW_CURSOR = "\x1b[?25h"
+# It reads the numbers of the signals that the command gets, until the command ends and so closes the pipe.
+_WATCHDOG = """
+import os, select, signal, sys, time
+while (heard := os.read(0, 64)) and signal.SIGINT not in heard:
+    pass
+deadline = time.monotonic() + 1.2
+while heard and select.select([0], [], [], max(deadline - time.monotonic(), 0))[0]:
+    heard = os.read(0, 64)
+if heard:
+    os.kill(int(sys.argv[1]), signal.SIGTERM)
+    os.write(2, b"\\x1b[?25h" * os.isatty(2) + b"Interrupted.\\n")
+"""
 
 
 def watch_for_interrupt() -> None:
-    """Python acts on a signal only between calls, and one call into a kernel can take minutes."""
-    ear, mouth = socket.socketpair()
-    mouth.setblocking(False)
-    signal.set_wakeup_fd(mouth.detach())
-
-    def watch() -> None:
-        while signal.SIGINT not in ear.recv(64):
-            pass
-        time.sleep(_GRACE_SECONDS)
-        stop()
-
-    threading.Thread(target=watch, daemon=True).start()
+    """Python acts on a signal only between calls, and one call can stop every thread for long. So a process waits."""
+    if os.name == "posix":
+        ear, mouth = os.pipe()
+        command = [sys.executable, "-I", "-S", "-c", _WATCHDOG, str(os.getpid())]
+        subprocess.Popen(command, stdin=ear, stdout=subprocess.DEVNULL, start_new_session=True)
+        os.close(ear)
+        os.set_blocking(mouth, False)
+        signal.set_wakeup_fd(mouth)
 
 
 def stop() -> NoReturn:
-    """Without waiting for other threads, and if possible by the signal, so that a shell's loop ends too."""
-    if sys.stderr.isatty():
-        sys.stderr.write(_SHOW_CURSOR)
+    """Without waiting for other threads, and by the signal itself, so that a shell's loop ends too."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # A progress bar hides the cursor.
+    sys.stderr.write("\x1b[?25h" * sys.stderr.isatty())
     say("Interrupted.")
     sys.stderr.flush()
-    if threading.current_thread() is threading.main_thread():
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-        signal.raise_signal(signal.SIGINT)
+    signal.raise_signal(signal.SIGINT)
     os._exit(128 + signal.SIGINT)

@@ -12,7 +12,7 @@ from typing import Any
 
 from oncoweave.engine.locks import beside, locked
 from oncoweave.engine.swap import restore, swap
-from oncoweave.errors import OutputError, StoreError, is_disk_full
+from oncoweave.errors import DiskFullError, OutputError, StoreError, is_disk_full
 
 MANIFEST = "oncoweave.json"
 _OLD = "old"
@@ -23,8 +23,9 @@ def writing(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        remedy = "Make room and run it again" if is_disk_full(error) else "Choose another --out"
-        raise OutputError(f"Cannot write {path}: {error.strerror or error}. {remedy}.") from error
+        if is_disk_full(error):
+            raise DiskFullError(f"Cannot write {path}: {error.strerror}. Make room and run it again.") from error
+        raise OutputError(f"Cannot write {path}: {error.strerror or error}. Choose another --out.") from error
 
 
 @contextmanager
@@ -43,6 +44,12 @@ def _workbench(path: Path) -> Iterator[Path]:
             yield bench
         finally:
             clear()
+
+
+def tidy(path: Path) -> None:
+    """Clear what a command that was killed while writing `path` left beside it."""
+    with writing(path), _workbench(path.resolve()):
+        pass
 
 
 def write_file(path: Path, content: bytes) -> None:

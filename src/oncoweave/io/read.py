@@ -10,7 +10,7 @@ from typing import Any
 from oncoweave.cohort.account import Account
 from oncoweave.cohort.cohort import Cohort
 from oncoweave.cohort.store import STORE, open_cohort
-from oncoweave.errors import OncoweaveError, OptionError, OutputError, is_disk_full
+from oncoweave.errors import DiskFullError, OncoweaveError, OptionError, is_disk_full
 from oncoweave.io.assemble import assemble
 from oncoweave.io.context import Context, Plan
 from oncoweave.io.options import ImportOptions
@@ -86,7 +86,7 @@ def _room_for_scratch() -> Iterator[None]:
     except OSError as error:
         if not is_disk_full(error):
             raise
-        raise OutputError(
+        raise DiskFullError(
             f"There is no room for temporary files in {gettempdir()}. Make room, or set TMPDIR to a larger disk."
         ) from error
 

@@ -1,9 +1,11 @@
 """Pages as HTML: one self-contained file that makes no request, or a fragment for the app."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from html import escape
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,9 @@ import jinja2
 import vl_convert
 from markupsafe import Markup
 
+from oncoweave.engine.output import write_file
+from oncoweave.errors import OutputError
+from oncoweave.reference.downloads import cache_folder
 from oncoweave.report.page import Listing, Page
 from oncoweave.version import RESEARCH_ONLY, VERSION
 
@@ -44,8 +49,14 @@ class Overview:
 
 @cache
 def vega_bundle() -> str:
-    """A JavaScript module that defines `window.vegaEmbed`."""
-    return vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;").replace("</script", r"<\/script")
+    """A JavaScript module that defines `window.vegaEmbed`. Bundling takes seconds, so it is kept in the cache."""
+    kept = cache_folder() / f"vega-embed-{version('vl-convert-python')}.js"
+    with suppress(OSError):
+        return kept.read_bytes().decode()
+    bundle = vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;").replace("</script", r"<\/script")
+    with suppress(OutputError):
+        write_file(kept, bundle.encode())
+    return bundle
 
 
 @cache

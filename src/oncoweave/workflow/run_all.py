@@ -10,7 +10,16 @@ from oncoweave.cohort.cohort import Cohort
 from oncoweave.cohort.layer import TITLES
 from oncoweave.engine.analysis import Analysis
 from oncoweave.engine.options import AnalysisOptions
-from oncoweave.errors import ClusterError, InputError, OncoweaveError, OptionError, OutputError, StoreError, some
+from oncoweave.errors import (
+    ClusterError,
+    DiskFullError,
+    InputError,
+    OncoweaveError,
+    OptionError,
+    OutputError,
+    StoreError,
+    some,
+)
 from oncoweave.io.text import open_text
 from oncoweave.results.folder import is_current, page_folders, renew_report
 from oncoweave.results.overview import record_skipped
@@ -155,7 +164,7 @@ def _attempt(
             result = job.run(checkpoints=checkpoints)
             result.account.leave_out("cohorts", "lack the layers that it needs", lacking)
             result.save(results, replace=replace, figure_formats=formats, renew=False)
-    except ClusterError:
+    except (ClusterError, DiskFullError):  # The other analyses would meet the same end.
         raise
     except (OutputError, StoreError) as error:
         return Outcome(
