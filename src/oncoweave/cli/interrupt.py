@@ -31,6 +31,8 @@ def watch_for_interrupt() -> None:
         os.close(ear)
         os.set_blocking(mouth, False)
         signal.set_wakeup_fd(mouth)
+        # The compiler's callbacks swallow an interrupt, and would print it. The watchdog ends the command then.
+        sys.unraisablehook = lambda lost: None if lost.exc_type is KeyboardInterrupt else sys.__unraisablehook__(lost)
 
 
 def stop() -> NoReturn:

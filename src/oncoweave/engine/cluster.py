@@ -1,5 +1,6 @@
 """Tasks on a Dask cluster. A task holds a store's path, not its values, so workers read their own blocks."""
 
+import logging
 import pickle
 import time
 import warnings
@@ -67,7 +68,9 @@ class Cluster:
             yield
         except _distributed().KilledWorker as error:
             raise ClusterError("One task stopped worker after worker. Give them more memory.") from error
-        except (OSError, CancelledError) as error:
+        except CancelledError as error:
+            raise ClusterError("The Dask scheduler was lost, or cancelled the work. Run it again to go on.") from error
+        except OSError as error:
             raise ClusterError(f"The Dask cluster failed ({error}). Run the command again to go on.") from error
         except (ImportError, RuntimeError) as error:
             raise ClusterError(f"The Dask cluster cannot run the work ({error}). {_SAME_CODE}") from error
@@ -82,6 +85,8 @@ def connected(scheduler: Any) -> Iterator[Cluster]:
         return
     if not isinstance(scheduler, str):
         raise OptionError(f"scheduler must be an address or a Dask Client, not a {type(scheduler).__name__}.")
+    # It logs a lost connection with a traceback; the refusal says it once.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
         client = client_type(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

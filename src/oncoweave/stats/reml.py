@@ -53,11 +53,11 @@ class Spectrum:
         every eigenvalue is 0.
         """
         fixed, people = covariates.shape
-        reflectors, triangle = scipy.linalg.qr(np.vstack([covariates, factor]).T, mode="raw", check_finite=False)
+        (turns, sizes), triangle = scipy.linalg.qr(np.vstack([covariates, factor]).T, mode="raw", check_finite=False)
         own, scale = triangle[fixed:, fixed:], float(np.sum(factor**2)) / people
         values, vectors = np.linalg.eigh(own @ own.T)
         padded = np.append(np.maximum(values, 0) / scale, np.zeros(people - fixed - len(values)))
-        return cls(padded, np.vstack([np.zeros((fixed, len(values))), vectors]), scale, reflectors)
+        return cls(padded, np.vstack([np.zeros((fixed, len(values))), vectors]), scale, (turns[:, : len(sizes)], sizes))
 
     @property
     def informative(self) -> bool:
