@@ -52,9 +52,9 @@ def match_samples(first: Floats, second: Floats, informative: Bools) -> Matching
     partner = columns[np.argsort(rows)]
     moved = partner != np.arange(count)
     best = np.where(moved, -z[np.arange(count), partner], own)
-    return Matching(
-        partner, own, best, moved & (best > _CLEAR_MATCH) & (best > own + _CLEAR_LEAD) & (typical > _RELATED)
-    )
+    # In a group of look-alikes, such as a subtype, some other member always fits a little better than a good own match.
+    clear = (best > _CLEAR_MATCH) & (best > own + _CLEAR_LEAD) & (own < np.maximum(best / 2, _CLEAR_MATCH))
+    return Matching(partner, own, best, moved & clear & (typical > _RELATED))
 
 
 def _profiles(values: Floats) -> Floats:

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -41,6 +42,13 @@ def test_a_weak_link_in_a_large_cohort_gives_no_swaps(link):
     found = match_samples(first, link * first + noise, np.ones(1000, dtype=bool))
     assert np.median(found.own) > 1.5
     assert not found.swapped.any()
+
+
+@pytest.mark.parametrize("labelled", [True, False])
+def test_tumours_of_one_tissue_are_not_taken_for_each_other(labelled):
+    cohort = ow.simulate(patients=600, cancers=12, genes=2000, probes=0, variants=0)
+    result = ow.quality(cohort if labelled else replace(cohort, clinical=cohort.clinical.drop(columns="cancer_type")))
+    assert (len(result.swaps), result.summary["likely_swaps"]) == (600, [])
 
 
 def test_labels_that_are_all_one_place_out_are_named():

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from oncoweave.cohort.account import Account
-from oncoweave.cohort.clinical import standard_variables
+from oncoweave.cohort.clinical import as_levels, cancer_column, standard_variables
 from oncoweave.cohort.cohort import Cohort
 from oncoweave.cohort.layer import TITLES
 from oncoweave.cohort.samples import TUMOURS
@@ -16,7 +16,7 @@ from oncoweave.io.probes import PROMOTER_REGIONS, probe_annotation
 from oncoweave.prepare.normalise import LayerView, analysis_scale, view_of
 from oncoweave.stats.arrays import Floats, Ints
 from oncoweave.stats.matching import match_samples
-from oncoweave.stats.moments import row_moments, standardise
+from oncoweave.stats.moments import centre_within, row_moments, standardise
 from oncoweave.vocabulary import LayerName
 
 Y_GENES = ("RPS4Y1", "DDX3Y", "EIF1AY", "KDM5D")
@@ -50,6 +50,7 @@ def check_swaps(
     """Expression follows a gene's copy number and opposes its promoter's methylation, in the same tumour only."""
     layer, tumours = cohort.layer(name), cohort.samples.index[cohort.samples["kind"].isin(TUMOURS)]
     shared = layer.samples.intersection(expression.layer.samples).intersection(tumours)
+    cancers = _cancer_groups(cohort, shared)
     links = _links(cohort, name, annotation, account) if len(shared) >= _FEWEST_SAMPLES else pd.DataFrame()
     if len(links) < _FEWEST_GENES:
         account.note(f"Too few shared samples or genes to check expression against {TITLES[name]}.")
@@ -64,25 +65,44 @@ def check_swaps(
 
     def strength(block: Ints) -> Floats:
         first, second = rna.rows(genes[block]), other.rows(features[block])
+        if cancers.any():
+            first, second = centre_within(first, cancers), centre_within(second, cancers)
         products = standardise(first, *row_moments(first)) * standardise(second, *row_moments(second))
         return np.asarray(sign * products.mean(axis=1))
 
     # Blocks follow the second layer's order; each reads its genes from wherever they are stored.
-    blocks = spans(len(links), 16 * block_rows(len(layer.samples)))
+    blocks = spans(len(links), block_rows(len(layer.samples), 4 * runner.block_cells))
     strengths = np.concatenate(list(runner.map(strength, blocks, f"Matching expression to {TITLES[name]}")))
     ranked = np.argsort(-strengths, kind="stable")
     ranked = ranked[~pd.Series(genes[ranked]).duplicated().to_numpy()]
     # Genes chosen on few samples flatter the present labels, so a small cohort keeps more of them.
     share = np.clip(_FEWEST_TO_CHOOSE / len(shared), 0.25, 1)
     chosen = np.sort(ranked[: int(np.clip(share * len(ranked), _FEWEST_GENES, _MOST_GENES))])
-    values = other.rows(features[chosen])
+    first, second = rna.rows(genes[chosen]), other.rows(features[chosen])
+    second *= sign
+    parts = [_match(shared[own], first[:, own], second[:, own], name) for own in cancers == np.unique(cancers)[:, None]]
+    return pd.concat(parts).sort_values("sample", ignore_index=True)
+
+
+def _cancer_groups(cohort: Cohort, samples: "pd.Index[str]") -> Ints:
+    """Tumours of one tissue all resemble each other, so each type is matched alone. Rare ones join the commonest."""
+    column = cancer_column(cohort.clinical)
+    if column is None or samples.empty:
+        return np.zeros(len(samples), dtype=np.int64)
+    types = as_levels(cohort.clinical[column]).reindex(cohort.samples["patient"][samples])
+    groups = pd.factorize(types, sort=True, use_na_sentinel=False)[0]
+    sizes = np.bincount(groups)
+    return np.unique(np.where(sizes[groups] < _FEWEST_SAMPLES, sizes.argmax(), groups), return_inverse=True)[1]
+
+
+def _match(shared: "pd.Index[str]", expression: Floats, values: Floats, name: LayerName) -> pd.DataFrame:
     informative = np.ones(len(shared), dtype=bool)
     if name == "copy_number":
         informative = (
             np.mean(np.abs(values - np.nan_to_num(pd.DataFrame(values).median().to_numpy())) > _ALTERED, axis=0)
             > _FLAT_SHARE
         )
-    found = match_samples(rna.rows(genes[chosen]), sign * values, informative)
+    found = match_samples(expression, values, informative)
     status = np.select([found.swapped, ~informative], ["likely swap", "uncheckable"], "consistent")
     return pd.DataFrame(
         {

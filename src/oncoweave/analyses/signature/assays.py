@@ -51,7 +51,12 @@ class Assay:
         return cls(view, layer.samples.get_indexer(pd.Index(names)), layer.samples.get_indexer(pd.Index(matched)))
 
     def read(self, features: Sequence[str], columns: Ints) -> Floats:
-        values = np.where(columns >= 0, read_features(self.view, features)[:, columns], np.nan)
+        # Only these samples are normalised: one cancer may be a thirtieth of them.
+        measured = columns >= 0
+        values = read_features(self.view.take_samples(columns[measured]), features)
+        if not measured.all():
+            values, found = np.full((len(values), len(columns)), np.nan), values
+            values[:, measured] = found
         if self.rescaling is None:
             return values
         factor, offset = self.rescaling.reindex(pd.Index(features)).to_numpy().T[:, :, None]

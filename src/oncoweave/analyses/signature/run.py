@@ -50,7 +50,7 @@ def run(cohorts: Sequence[Cohort], options: SignatureOptions, runner: Runner, pr
 
     def analyse_alone(cancer: str, runner: Runner) -> Result:
         members = (selection.table["cancer"] == cancer).to_numpy()
-        alone = prepare_study(cancer, selection[members], labels[members], outcome, options, runner, Account())
+        alone = prepare_study(cancer, selection[members], labels[members], outcome, options, runner, Account(), study)
         alone = replace(alone, other_cancers=frozenset(cancers) - {cancer})
         return _analyse(alone, sets, runner, provenance, {}).drawn()
 

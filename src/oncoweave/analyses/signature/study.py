@@ -23,6 +23,7 @@ from oncoweave.cohort.store import open_cohort
 from oncoweave.engine.folds import assign_folds, random_stream
 from oncoweave.engine.runner import Runner
 from oncoweave.errors import InputError, TooLittleDataError
+from oncoweave.prepare.normalise import LayerView
 from oncoweave.prepare.platform import Profile
 from oncoweave.report.wording import counted, in_words
 from oncoweave.stats.arrays import Floats, Ints
@@ -81,16 +82,21 @@ def prepare_study(
     options: SignatureOptions,
     runner: Runner,
     account: Account,
+    pooled: Study | None = None,
 ) -> Study:
+    """A cancer takes the samples' depths from the `pooled` study, where both read a layer alike."""
     _require_patients(name, labels, outcome, options)
     members = {selection.cohorts[int(str(n))]: list(part["sample"]) for n, part in selection.table.groupby("cohort")}
     layers = {one: [cohort.layer(one) for cohort in members] for one in usable_layers(selection.cohorts, options)}
     readings = {one: Reading.of(found) for one, found in layers.items()}
+
+    def view(cohort: Cohort, one: LayerName) -> LayerView:
+        if pooled and pooled.readings[one].model_copy(update={"profiles": []}) == readings[one]:
+            return next(own[one].view for _, own in pooled.assays.parts if own[one].view.layer is cohort.layer(one))
+        return readings[one].view(cohort.layer(one), cohort.name, runner, "Analyse them apart.")
+
     parts = {
-        cohort: {
-            one: Assay.of(cohort, reading.view(cohort.layer(one), cohort.name, runner, "Analyse them apart."), samples)
-            for one, reading in readings.items()
-        }
+        cohort: {one: Assay.of(cohort, view(cohort, one), samples) for one in readings}
         for cohort, samples in members.items()
     }
     assays, normals = Assays([(len(members[cohort]), own) for cohort, own in parts.items()]), {}
