@@ -11,7 +11,7 @@ import numpy as np
 from oncoweave.stats.arrays import Floats
 from oncoweave.stats.cox import Estimates, fit_cox
 from oncoweave.stats.jit import inlined, kernel, leaf_kernel, vector_exp
-from oncoweave.stats.moments import row_moments
+from oncoweave.stats.moments import fill_moments, row_moments
 from oncoweave.stats.survival import RiskSets, Survival
 
 _LANES = 64
@@ -37,13 +37,19 @@ def cox_screen(values: Floats, outcome: Survival, covariates: Floats | None = No
     """
     if covariates is not None and len(covariates):
         return _screen_adjusted(values, outcome, covariates)
-    coefficient, se = _screen(values, [outcome.risk_sets], _EXACT)
-    return Estimates(coefficient[0], se[0])
+    values, tile, work, fits = _workspace(values, 1)
+    _fit_tiles(values, outcome.risk_sets, tile, work, fits[0])
+    return Estimates(*_by_feature(fits, len(values))[:, 0])
 
 
 def screen_subsets(values: Floats, subsets: Sequence[RiskSets]) -> Floats:
     """Wald z (subsets x features) in each subset of patients, to about three digits: enough to rank by."""
-    return Estimates(*_screen(values, subsets, _FOR_RANKING)).z
+    values, tile, work, fits = _workspace(values, len(subsets))
+    for number in range(fits.shape[1]):
+        scale = _load_tile(values, number, tile)
+        for subset, sets in enumerate(subsets):
+            _fit_tile(tile, scale, sets, _FOR_RANKING, work, fits[subset, number])
+    return Estimates(*_by_feature(fits, len(values))).z
 
 
 def _screen_adjusted(values: Floats, outcome: Survival, covariates: Floats) -> Estimates:
@@ -57,21 +63,16 @@ def _screen_adjusted(values: Floats, outcome: Survival, covariates: Floats) -> E
     return Estimates(coefficient, se)
 
 
-def _screen(values: Floats, subsets: Sequence[RiskSets], tolerance: float) -> tuple[Floats, Floats]:
+def _workspace(values: Floats, subsets: int) -> tuple[Floats, Floats, Floats, Floats]:
+    """The values as kernels take them, a tile, the work array, and room for the fits."""
     features, patients = values.shape
-    values = np.require(values, np.float64, ["C", "W"])
-    fits = np.empty((len(subsets), -(-features // _LANES), 2, _LANES))
-    tile, work = _aligned(patients * _LANES).reshape(-1, _LANES), _aligned(_WORK)
-    for number, start in enumerate(range(0, features, _LANES)):
-        rows = values[start : start + _LANES]
-        means, sds = row_moments(rows)
-        scale = np.zeros(_LANES)
-        np.divide(1, sds, out=scale[: len(rows)], where=sds > 0)
-        _fill_tile(rows, means, scale, tile)
-        for subset, sets in enumerate(subsets):
-            _fit_tile(tile, scale, sets, tolerance, work, fits[subset, number])
-    coefficient, se = np.moveaxis(fits, 2, 0).reshape(2, len(subsets), fits.shape[1] * _LANES)
-    return coefficient[:, :features], se[:, :features]
+    tile, fits = _aligned(patients * _LANES).reshape(-1, _LANES), np.empty((subsets, -(-features // _LANES), 2, _LANES))
+    return np.require(values, np.float64, ["C", "W"]), tile, _aligned(_WORK), fits
+
+
+def _by_feature(fits: Floats, features: int) -> Floats:
+    """Coefficients and standard errors, each subsets by features."""
+    return np.moveaxis(fits, 2, 0).reshape(2, len(fits), fits.shape[1] * _LANES)[:, :, :features]
 
 
 def _aligned(size: int) -> Floats:
@@ -79,6 +80,24 @@ def _aligned(size: int) -> Floats:
     padded = np.empty(size + 8)
     start = -padded.ctypes.data % 64 // 8
     return padded[start : start + size]
+
+
+@kernel
+def _fit_tiles(values: Floats, sets: RiskSets, tile: Floats, work: Floats, fits: Floats) -> None:
+    """In one call, since threads would queue for the interpreter between tiles."""
+    for number in range(len(fits)):
+        _fit_tile(tile, _load_tile(values, number, tile), sets, _EXACT, work, fits[number])
+
+
+@kernel
+def _load_tile(values: Floats, number: int, tile: Floats) -> Floats:
+    """Gives each lane's 1 / SD, or 0 if it is constant."""
+    rows, means, scales = values[number * _LANES : (number + 1) * _LANES], np.zeros(_LANES), np.zeros(_LANES)
+    fill_moments(rows, means, scales)
+    for lane in range(_LANES):
+        scales[lane] = 1 / scales[lane] if scales[lane] > 0 else 0.0
+    _fill_tile(rows, means, scales, tile)
+    return scales
 
 
 @leaf_kernel

@@ -9,12 +9,13 @@ from oncoweave.stats.jit import leaf_kernel, summing_kernel
 def row_moments(values: Floats) -> tuple[Floats, Floats]:
     """Mean and SD (n - 1) of each row's observed values. A constant row's SD is exactly 0."""
     means, sds = np.full((2, len(values)), np.nan)
-    _fill_moments(np.require(values, np.float64, ["C", "W"]), means, sds)
+    fill_moments(np.require(values, np.float64, ["C", "W"]), means, sds)
     return means, sds
 
 
 @leaf_kernel
-def _fill_moments(values: Floats, means: Floats, sds: Floats) -> None:
+def fill_moments(values: Floats, means: Floats, sds: Floats) -> None:
+    """`row_moments`, for other kernels."""
     for row in range(len(values)):
         # Measuring from a value of the row makes a constant row exactly 0.
         origin = np.nan
