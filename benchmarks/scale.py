@@ -59,6 +59,10 @@ def table():
     yield row("`run`: 2,000 patients, 485,000 probes, 20,000 genes and five more layers", usage, 900, 4000)
     for name, time in seconds.items():
         yield [f"Of that, {name}", f"{time:.0f} s", ""]
+    yield from screen_rows()
+
+
+def screen_rows():
     with simulated(patients=10_000, normals=0, genes=20_000, probes=485_000, variants=0) as folder:
         for flags in ((), ("--memory", "1GB")):
             words = ["prognosis", "cohort", "--layer", "methylation", "--screen-only", "--threads", 2, *flags]

@@ -21,6 +21,8 @@ _NO_INFORMATION = 1e-9
 # The size of the last step. The error left in z is of the order of its square.
 _EXACT = 2e-5
 _FOR_RANKING = 1e-2
+# A longer step is the last too, if the likelihood is so near a cubic that the error in z is under this.
+_LONGEST_LAST, _Z_ERROR = 5e-4, 2e-8
 
 # Offsets into one work array. With constant offsets the compiler needs no checks for overlap.
 _BETA, _SCORE, _INFORMATION, _SKEW, _AT_RISK = (row * _LANES for row in range(5))
@@ -183,6 +185,7 @@ def _fit_tile(tile: Floats, scale: Floats, sets: RiskSets, tolerance: float, wor
     work[:] = 0.0
     running = np.ones(_LANES)
     low, high = np.full(_LANES, -np.inf), np.full(_LANES, np.inf)
+    last_beta, last_skew = np.full(_LANES, np.nan), np.full(_LANES, np.nan)
     fits[:] = np.nan
     for attempt in range(_MAX_STEPS):
         _derivatives(tile, sets, work, attempt == 0)
@@ -196,7 +199,10 @@ def _fit_tile(tile: Floats, scale: Floats, sets: RiskSets, tolerance: float, wor
                 continue
             step = score / information / min(max(1.0 + 0.5 * score * skew / information**2, 0.5), 4.0)
             step = np.copysign(_MAX_STEP, score) if flat else step
-            if abs(step) < tolerance:
+            bend = (skew - last_skew[lane]) / (beta - last_beta[lane])
+            last_beta[lane], last_skew[lane] = beta, skew
+            error = step * step * (abs(bend) + skew * skew / information) * abs(beta) / (4 * np.sqrt(information))
+            if abs(step) < tolerance or (abs(step) < _LONGEST_LAST and error < _Z_ERROR):
                 running[lane] = 0.0
                 fits[0, lane] = (beta + step) * scale[lane]
                 fits[1, lane] = scale[lane] / np.sqrt(information * np.exp(skew * step / information))

@@ -38,20 +38,20 @@ def judge_features(study: Study, runner: Runner) -> Eligibility:
     share = study.options.min_detected
     abundance = analysis_scale(study.matrix.layer) == "abundance"
 
-    def judge(values: Floats, _: Ints) -> pd.DataFrame:
+    reasons = ["", "have no values", "are constant", f"are zero in over {1 - share:.0%} of patients"]
+    reasons.append(f"vary in under {FEWEST_CARRIERS} patients")
+
+    def judge(values: Floats, _: Ints) -> Ints:
+        """Numbers, since a table for each of many small blocks would outweigh the blocks."""
         seen = np.count_nonzero(~np.isnan(values), axis=1)
         middle = np.take_along_axis(np.sort(values, axis=1), np.maximum(seen - 1, 0)[:, None] // 2, axis=1)
         differing = seen - np.count_nonzero(values == middle, axis=1)
         detected = divide(seen - np.count_nonzero(values == 0, axis=1), seen)
-        faults = {
-            "have no values": seen == 0,
-            "are constant": differing == 0,
-            f"are zero in over {1 - share:.0%} of patients": abundance & (detected < share),
-            f"vary in under {FEWEST_CARRIERS} patients": differing < FEWEST_CARRIERS,
-        }
-        return pd.DataFrame({"reason": np.select(list(faults.values()), list(faults), ""), "seen": seen})
+        faults = [seen == 0, differing == 0, abundance & (detected < share), differing < FEWEST_CARRIERS]
+        return np.array([np.select(faults, [1, 2, 3, 4], 0), seen])
 
-    judged = pd.concat(runner.map_blocks(judge, study.matrix.as_stored(), "Checking features"), ignore_index=True)
+    fault, seen = np.hstack(list(runner.map_blocks(judge, study.matrix.as_stored(), "Checking features")))
+    judged = pd.DataFrame({"reason": np.array(reasons, dtype=object)[fault], "seen": seen})
     testable = (judged["reason"] == "").to_numpy()
     if not testable.any():
         raise TooLittleDataError(
