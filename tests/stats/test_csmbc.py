@@ -165,3 +165,13 @@ def test_a_bar_loses_no_tail_that_reaches_it(least):
     expected = [region for region in found(0) if counts(region)]
     assert found(least) == expected
     assert len(expected) > 20
+
+
+def test_regions_are_the_same_when_they_fill_their_room_many_times(monkeypatch):
+    rng = np.random.default_rng(0)
+    labels = rng.integers(3, size=30)
+    values = rng.normal(size=(40, 30)) + 4 * rng.normal(size=(40, 3))[:, labels]
+    at_once = finder(labels, 3).regions(values)
+    monkeypatch.setattr("oncoweave.stats.learning.csmbc._ROOM_FOR_REGIONS", 1)
+    assert len(at_once.row) > 40
+    np.testing.assert_equal(vars(finder(labels, 3).regions(values)), vars(at_once))

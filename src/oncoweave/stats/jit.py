@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite import ir
 from numba.extending import intrinsic
 
 from oncoweave.stats.kernel_cache import KernelCache
@@ -70,6 +71,19 @@ def _low_bits_as_exponent(_context: Any, _value: Any) -> Any:
     return numba.float64(numba.float64), build
 
 
+def _ask_for_line(_context: Any, address: Any) -> Any:
+    def build(_context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        pointer = builder.inttoptr(arguments[0], ir.IntType(8).as_pointer())
+        # To be read, kept in the second cache, and data rather than code.
+        hints = [ir.IntType(32)(hint) for hint in (0, 2, 1)]
+        form = ir.FunctionType(ir.VoidType(), [pointer.type, *(hint.type for hint in hints)])
+        builder.call(builder.module.declare_intrinsic("llvm.prefetch", [pointer.type], form), [pointer, *hints])
+
+    return numba.void(address), build
+
+
+prefetch: Callable[[Any], None] = intrinsic(_ask_for_line)
+"""Have the memory at an address fetched while the kernel works on. Any address is safe."""
 _power_of_two: Callable[[float], float] = intrinsic(_low_bits_as_exponent)
 
 

@@ -3,32 +3,37 @@
 import numpy as np
 
 from oncoweave.stats.arrays import Floats, Ints, divide
-from oncoweave.stats.jit import leaf_kernel, summing_kernel
+from oncoweave.stats.jit import inner_kernel, leaf_kernel, summing_kernel
 
 
 def row_moments(values: Floats) -> tuple[Floats, Floats]:
     """Mean and SD (n - 1) of each row's observed values. A constant row's SD is exactly 0."""
     means, sds = np.full((2, len(values)), np.nan)
-    fill_moments(np.require(values, np.float64, ["C", "W"]), means, sds)
+    _fill_moments(np.require(values, np.float64, ["C", "W"]), means, sds)
     return means, sds
 
 
 @leaf_kernel
-def fill_moments(values: Floats, means: Floats, sds: Floats) -> None:
-    """`row_moments`, for other kernels."""
+def _fill_moments(values: Floats, means: Floats, sds: Floats) -> None:
     for row in range(len(values)):
-        # Measuring from a value of the row makes a constant row exactly 0.
-        origin = np.nan
-        for origin in values[row]:
-            if origin == origin:
-                break
-        count, total, _ = _sums_about(values[row], origin)
+        origin = first_seen(values[row])
+        count, total, _ = sums_about(values[row], origin)
         means[row] = origin + total / count
-        sds[row] = np.sqrt(_sums_about(values[row], means[row])[2] / (count - 1)) if count > 1 else np.nan
+        sds[row] = np.sqrt(sums_about(values[row], means[row])[2] / (count - 1)) if count > 1 else np.nan
+
+
+@inner_kernel
+def first_seen(values: Floats) -> float:
+    """The first value that is no gap. Measuring from it makes a constant row exactly 0."""
+    for value in values:
+        if value == value:
+            return float(value)
+    return np.nan
 
 
 @summing_kernel
-def _sums_about(values: Floats, origin: float) -> tuple[float, float, float]:
+def sums_about(values: Floats, origin: float) -> tuple[float, float, float]:
+    """The number of values that are no gap, and the sums of their distances and squared distances from `origin`."""
     count = total = squares = 0.0
     for i in range(len(values)):
         distance = values[i] - origin

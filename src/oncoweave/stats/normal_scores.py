@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from oncoweave.stats.arrays import Floats
-from oncoweave.stats.jit import kernel
+from oncoweave.stats.jit import leaf_kernel
 
 SHARES = np.array([0.025, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.975])
 """The share of the patients at or below each knot."""
@@ -39,7 +39,9 @@ def normal_scores(values: Floats, knots: Floats) -> Floats:
     widths = np.diff(knots, axis=1)
     slopes = np.divide(np.diff(heights, axis=1), widths, out=np.zeros_like(widths), where=widths > 0)
     rows = np.require(values, np.float64, ["C", "W"])
-    return _add_ramps(rows, np.nan_to_num(knots), heights[:, 0].copy(), slopes)
+    scores = np.empty(rows.shape)
+    _add_ramps(rows, np.nan_to_num(knots), heights[:, 0].copy(), slopes, scores)
+    return scores
 
 
 def knot_scores(knots: Floats) -> Floats:
@@ -49,11 +51,10 @@ def knot_scores(knots: Floats) -> Floats:
     return np.where(knots[:, :1] < knots[:, -1:], scores, 0.0)
 
 
-@kernel
-def _add_ramps(values: Floats, knots: Floats, lowest: Floats, slopes: Floats) -> Floats:
+@leaf_kernel
+def _add_ramps(values: Floats, knots: Floats, lowest: Floats, slopes: Floats, scores: Floats) -> None:
     """A broken line is a sum of ramps, one between each two knots. That needs no search, so it vectorises."""
     features, samples = values.shape
-    scores = np.empty((features, samples))
     for row in range(features):
         for i in range(samples):
             scores[row, i] = lowest[row]
@@ -67,4 +68,3 @@ def _add_ramps(values: Floats, knots: Floats, lowest: Floats, slopes: Floats) ->
         for i in range(samples):
             if values[row, i] != values[row, i]:
                 scores[row, i] = 0.0
-    return scores

@@ -10,6 +10,8 @@ from oncoweave.stats.inference.multiple_testing import benjamini_hochberg
 from oncoweave.stats.inference.resampling import permutation_p
 from oncoweave.stats.jit import leaf_kernel
 
+_PLACES_AT_ONCE = 2**18
+
 
 @dataclass(frozen=True)
 class Enrichment:
@@ -32,19 +34,10 @@ def gsea(statistic: Floats, sets: Sequence[Ints], rng: np.random.Generator, *, p
     """
     order = np.argsort(-statistic, kind="stable")
     weight = np.abs(statistic[order])
-    bounds = np.cumsum([0, *map(len, sets)])
-    members = np.concatenate(sets)
-    by_gene = np.argsort(members, kind="stable")
-    set_of = np.repeat(np.arange(len(sets)), np.diff(bounds))[by_gene]
-    gene_bounds = np.searchsorted(members[by_gene], np.arange(len(statistic) + 1))
-
-    def walk(genes: Ints) -> tuple[Floats, Ints, Ints]:
-        positions = np.empty(len(set_of), dtype=np.int64)
-        _fill_positions(genes, gene_bounds, set_of, bounds.copy(), positions)
-        return (*_scores(weight, positions, bounds), positions)
-
-    es, peaks, positions = walk(order)
-    null = np.array([walk(rng.permutation(len(statistic)))[0] for _ in range(permutations)])
+    place, bounds = np.argsort(order), np.cumsum([0, *map(len, sets)])
+    positions = np.concatenate([np.sort(place[members]) for members in sets])
+    es, peaks = _scores(weight, positions, bounds)
+    null = _shuffled_scores(weight, sets, permutations, rng)
     up, down = null >= 0, null <= 0
     up_mean = divide((null * up).sum(axis=0), up.sum(axis=0))
     down_mean = divide(-(null * down).sum(axis=0), down.sum(axis=0))
@@ -64,6 +57,21 @@ def gsea(statistic: Floats, sets: Sequence[Ints], rng: np.random.Generator, *, p
     return Enrichment(es, nes, p, benjamini_hochberg(p), family_wise, pooled_p, edges)
 
 
+def _shuffled_scores(weight: Floats, sets: Sequence[Ints], permutations: int, rng: np.random.Generator) -> Floats:
+    """Return shuffles by sets. Only the genes that are in some set need a place, and sets of one size go together."""
+    genes, sizes = np.unique(np.concatenate(sets)), np.array([len(members) for members in sets])
+    groups = [np.flatnonzero(sizes == size) for size in np.unique(sizes)]
+    members = [np.searchsorted(genes, np.array([sets[number] for number in group.tolist()])) for group in groups]
+    null, at_once = np.empty((permutations, len(sets))), max(_PLACES_AT_ONCE // len(genes), 1)
+    for start in range(0, permutations, at_once):
+        shuffles = null[start : start + at_once]
+        places = random_sets(len(weight), len(genes), len(shuffles), rng)
+        for group, own in zip(groups, members, strict=True):
+            scores = scores_at(weight, places.take(own, axis=1).reshape(-1, own.shape[1]))
+            shuffles[:, group] = scores.reshape(len(shuffles), len(group))
+    return null
+
+
 def _tail_p(observed: Floats, null: Floats) -> Floats:
     as_extreme = len(null) - np.searchsorted(np.sort(null), observed)
     return np.where(np.isnan(observed), np.nan, permutation_p(as_extreme, len(null)))
@@ -80,8 +88,8 @@ def scores_at(weight: Floats, places: Sequence[Ints] | Ints) -> Floats:
 
 def random_sets(items: int, size: int, count: int, rng: np.random.Generator) -> Ints:
     """`count` rows of `size` distinct numbers under `items`, each in random order."""
-    drawn = np.empty((count, size), dtype=np.int64)
-    _partial_shuffles(np.arange(items), rng.random((count, size)), drawn)
+    drawn = np.empty((count, size), dtype=np.int32)
+    _partial_shuffles(np.arange(items, dtype=np.int32), rng.random((count, size)), drawn)
     return drawn
 
 
@@ -89,24 +97,16 @@ def random_sets(items: int, size: int, count: int, rng: np.random.Generator) -> 
 def _partial_shuffles(deck: Ints, uniforms: Floats, drawn: Ints) -> None:
     for row in range(len(uniforms)):
         for k in range(uniforms.shape[1]):
-            other = k + int(uniforms[row, k] * (len(deck) - k))
+            # numba would test a signed index for being negative.
+            other = np.uint64(k + int(uniforms[row, k] * (len(deck) - k)))
             deck[k], deck[other] = deck[other], deck[k]
             drawn[row, k] = deck[k]
-
-
-@leaf_kernel
-def _fill_positions(genes: Ints, gene_bounds: Ints, set_of: Ints, cursor: Ints, positions: Ints) -> None:
-    """Each set's places in the ranking `genes`, ascending, without a sort. `cursor` starts where each set does."""
-    for place in range(len(genes)):
-        for link in range(gene_bounds[genes[place]], gene_bounds[genes[place] + 1]):
-            positions[cursor[set_of[link]]] = place
-            cursor[set_of[link]] += 1
 
 
 def _scores(weight: Floats, positions: Ints, bounds: Ints) -> tuple[Floats, Ints]:
     """The running sum's furthest point from zero, and the member at which it falls."""
     scores, peaks = np.zeros(len(bounds) - 1), np.zeros(len(bounds) - 1, dtype=np.int64)
-    _fill_scores(weight, positions, bounds, scores, peaks)
+    _fill_scores(weight, positions.astype(np.int32, copy=False).view(np.uint32), bounds, scores, peaks)
     return scores, peaks
 
 
@@ -114,18 +114,18 @@ def _scores(weight: Floats, positions: Ints, bounds: Ints) -> tuple[Floats, Ints
 def _fill_scores(weight: Floats, positions: Ints, bounds: Ints, scores: Floats, peaks: Ints) -> None:
     for number in range(len(scores)):
         start, stop = bounds[number], bounds[number + 1]
-        total = 0.0
-        for member in range(start, stop):
-            total += weight[positions[member]]
+        places, total = positions[start:stop], 0.0
+        for place in places:
+            total += weight[place]
         miss = 1.0 / (len(weight) - (stop - start))
         hits, top, bottom, top_at, bottom_at = 0.0, -np.inf, np.inf, start, start
-        for member in range(start, stop):
-            misses = (positions[member] - (member - start)) * miss
+        for before, place in enumerate(places):
+            misses = (place - before) * miss
             if hits - misses < bottom:
-                bottom, bottom_at = hits - misses, member
-            hits += weight[positions[member]] / total if total > 0 else 1.0 / (stop - start)
+                bottom, bottom_at = hits - misses, start + before
+            hits += weight[place] / total if total > 0 else 1.0 / (stop - start)
             if hits - misses > top:
-                top, top_at = hits - misses, member
+                top, top_at = hits - misses, start + before
         if top > -bottom:
             scores[number], peaks[number] = top, top_at
         elif top < -bottom:

@@ -7,6 +7,7 @@ import numpy as np
 from oncoweave.stats.arrays import Floats, Ints
 from oncoweave.stats.inference.rank_tests import average_ranks
 from oncoweave.stats.jit import leaf_kernel
+from oncoweave.stats.ordering import ascending_order
 
 
 def unit_ranks(weights: Floats) -> Floats:
@@ -21,10 +22,10 @@ def rank_scores(values: Floats, weights: Floats) -> Floats:
     for sample, profile in enumerate(np.require(values.T, np.float64, ["C", "W"])):
         gaps = np.isnan(profile)
         if not gaps.any():
-            scores[sample] = _correlate(profile, np.argsort(profile), ranks, 0)
+            scores[sample] = _correlate(profile, ascending_order(profile), ranks, 0)
         elif not gaps.all():
             seen = profile[~gaps]
-            scores[sample] = _correlate(seen, np.argsort(seen), unit_ranks(weights[~gaps]), 0)
+            scores[sample] = _correlate(seen, ascending_order(seen), unit_ranks(weights[~gaps]), 0)
     return scores
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from oncoweave.stats.arrays import Floats, Ints
 from oncoweave.stats.jit import leaf_kernel
+from oncoweave.stats.ordering import ascending_order
 
 
 def ssgsea(values: Floats, sets: Sequence[Ints], *, round_ranks: bool = True) -> Floats:
@@ -22,7 +23,7 @@ def ssgsea(values: Floats, sets: Sequence[Ints], *, round_ranks: bool = True) ->
     scores = np.full((len(samples), len(sets)), np.nan)
     for row, own in zip(samples, scores, strict=True):
         rank, height, next_height = np.zeros((3, len(ranks)), dtype=np.int32)
-        _score(row, np.argsort(row), roots, members, bounds, rank, height, next_height, own)
+        _score(row, ascending_order(row), roots, members, bounds, rank, height, next_height, own)
     return scores.T
 
 

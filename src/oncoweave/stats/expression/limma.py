@@ -94,8 +94,6 @@ def shrunk_variance(variance: Floats, df: Floats, prior_variance: float, prior_d
 
 def _fit_prior(variance: Floats, df: Floats) -> tuple[float, float]:
     """Match the first two moments of the log variances to a scaled F distribution."""
-    from scipy.optimize import brentq
-
     if len(variance) < 2:
         return 0.0, 0.0
     # A constant feature has no log variance; limma floors it in the same way.
@@ -104,5 +102,17 @@ def _fit_prior(variance: Floats, df: Floats) -> tuple[float, float]:
     excess = logs.var(ddof=1) - polygamma(1, df / 2).mean()
     if excess <= 1e-12:
         return float(variance.mean()), np.inf
-    half_df = np.exp(brentq(lambda log: float(polygamma(1, np.exp(log))) - excess, -20, 30, xtol=1e-14))
+    half_df = _inverse_trigamma(excess)
     return float(np.exp(logs.mean() + digamma(half_df) - np.log(half_df))), float(2 * half_df)
+
+
+def _inverse_trigamma(value: float) -> float:
+    """Solve by Newton's method on the reciprocal, which is convex and nearly a line (Smyth 2004, appendix)."""
+    # scipy's root finders take longer to import than a whole comparison to fit.
+    root = 0.5 + 1 / value
+    while True:
+        trigamma = polygamma(1, root)
+        step = trigamma * (1 - trigamma / value) / polygamma(2, root)
+        root += step
+        if not -step > 1e-12 * root:
+            return float(root)

@@ -8,6 +8,7 @@ from scipy.special import chdtrc, ndtr
 
 from oncoweave.stats.arrays import Bools, Floats, Ints, divide
 from oncoweave.stats.jit import leaf_kernel
+from oncoweave.stats.ordering import ascending_order
 
 _EXACT_BELOW = 50
 
@@ -37,7 +38,7 @@ def _ranks_and_ties(values: Floats) -> tuple[Floats, Floats]:
     """Also each row's sum of t^3 - t over its runs of t equal values."""
     values = np.ascontiguousarray(np.atleast_2d(values), dtype=np.float64)
     ranks, ties = np.empty(values.shape), np.zeros(len(values))
-    _rank_rows(values, np.argsort(values, axis=1), ranks, ties)
+    _rank_rows(values, ascending_order(values), ranks, ties)
     return ranks, ties
 
 

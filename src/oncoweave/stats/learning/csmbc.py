@@ -13,10 +13,12 @@ from scipy.special import gammaln
 
 from oncoweave.stats.arrays import Bools, Floats, Ints
 from oncoweave.stats.jit import inner_kernel, kernel, leaf_kernel
+from oncoweave.stats.ordering import ascending_order
 
 LEFT_OUT = -1
 # A tail's score is counted in whole numbers, of which a member of the class is worth this many.
 _WORTH = 256
+_ROOM_FOR_REGIONS = 2**14
 _NONE = np.zeros((0, 0), dtype=np.int32)
 
 
@@ -66,13 +68,17 @@ def evidence(hits: int, misses: int, members: int, others: int, table: Floats) -
     return float(-first - np.log(tail))
 
 
-@kernel
 def evidences(hits: Ints, misses: Ints, members: Ints, others: Ints, table: Floats) -> Floats:
     """`evidence` of each of several regions."""
     found = np.empty(len(hits))
+    _fill_evidences(hits, misses, members, others, table, found)
+    return found
+
+
+@leaf_kernel
+def _fill_evidences(hits: Ints, misses: Ints, members: Ints, others: Ints, table: Floats, found: Floats) -> None:
     for region in range(len(hits)):
         found[region] = evidence(hits[region], misses[region], members[region], others[region], table)
-    return found
 
 
 class RegionFinder:
@@ -89,10 +95,12 @@ class RegionFinder:
         table = log_factorials(labels.shape[1])
         sizes = np.column_stack([member.sum(axis=1), other.sum(axis=1)])
         least = np.asarray(searches.least_evidence, dtype=np.float64)
-        bars, costs = _bars(sizes, np.asarray(searches.tolerated, dtype=np.int64), least, table)
-        settings = np.array([searches.targets, searches.tolerated, bars, costs], dtype=np.int32)
-        roles = np.ascontiguousarray(np.array([member.T, other.T]), dtype=np.int8)
-        self._fixed = (labels, roles, settings, sizes, least, table, int(labels.max(initial=LEFT_OUT)) + 1)
+        settings = np.zeros((4, len(labels)), dtype=np.int32)
+        settings[0], settings[1] = searches.targets, searches.tolerated
+        _set_bars(sizes, settings[1], least, table, settings[2], settings[3])
+        self._roles = np.ascontiguousarray(np.array([member.T, other.T]), dtype=np.int8)
+        self._classes = int(labels.max(initial=LEFT_OUT)) + 1
+        self._fixed = (labels, settings, sizes, least, table)
 
     def regions(
         self, values: Floats, *, upper_only: bool = False, allowed: Bools | None = None, floor: Ints | None = None
@@ -113,18 +121,27 @@ class RegionFinder:
         if allowed is None:
             allowed = np.ones((len(values), len(self._fixed[0])), dtype=bool)
         measured = np.count_nonzero(~np.isnan(values), axis=1)
-        order = np.argsort(values, axis=1)
-        return _search(values, order, measured, upper_only, np.ascontiguousarray(allowed), floor, most, *self._fixed)
+        given = (values, ascending_order(values), measured, np.ascontiguousarray(allowed), floor, most, *self._fixed)
+        searches, row = allowed.shape[1], 0
+        parts: list[Floats] = [np.empty((0, 5))]
+        work = np.empty((3, searches), dtype=np.int32)
+        while row < len(values):
+            found = np.empty((_ROOM_FOR_REGIONS + 2 * searches, 5))
+            row, count = _search_tails(row, upper_only, self._roles, work, found, *given)
+            parts.append(found[:count])
+        if self._classes > 2 and not upper_only:
+            parts.append(_search_gaps(self._classes, *given))
+        regions = np.concatenate(parts)
+        return regions[np.argsort(regions[:, 0], kind="stable")]
 
 
-@kernel
-def _bars(sizes: Ints, tolerated: Ints, least: Floats, table: Floats) -> tuple[Ints, Ints]:
+@leaf_kernel
+def _set_bars(sizes: Ints, tolerated: Ints, least: Floats, table: Floats, bars: Ints, costs: Ints) -> None:
     """For each search, the score that a tail needs, and what each patient of another class takes from its score.
 
     They are set so that no tail with enough evidence falls short. Nearly all other tails do, and a score costs far less
     than evidence, whose sum grows with the patients.
     """
-    bars, costs = np.zeros(len(sizes), dtype=np.int64), np.zeros(len(sizes), dtype=np.int64)
     for search in range(len(sizes)):
         hits, members, others = 1, sizes[search, 0], sizes[search, 1]
         for misses in range(min(tolerated[search], others) + 1):
@@ -134,46 +151,71 @@ def _bars(sizes: Ints, tolerated: Ints, least: Floats, table: Floats) -> tuple[I
                 bars[search] = _WORTH * hits
                 continue
             cost = (_WORTH * hits - bars[search]) // misses
-            costs[search] = cost if misses == 1 else min(costs[search], cost)
-    return bars, costs
+            costs[search] = cost if misses == 1 or cost < costs[search] else costs[search]
 
 
-@kernel
-def _search(
+@leaf_kernel
+def _search_tails(
+    first_row: int,
+    upper_only: bool,
+    roles: Ints,
+    work: Ints,
+    found: Floats,
     values: Floats,
     order: Ints,
     measured: Ints,
-    upper_only: bool,
     allowed: Bools,
     floor: Ints,
     most: Ints,
     labels: Ints,
-    roles: Ints,
     settings: Ints,
     sizes: Ints,
     least: Floats,
     table: Floats,
-    classes: int,
-) -> Floats:
-    found = [(0.0, 0.0, 0.0, 0.0, 0.0)][:0]
+) -> tuple[int, int]:
+    """Fill `found` while it has room for a row's tails. Return the next row, and the number of regions."""
     targets, tolerated, bars, costs = settings[0], settings[1], settings[2], settings[3]
-    reach, misses = np.zeros(len(labels), dtype=np.int32), np.zeros(len(labels), dtype=np.int32)
-    scores = np.zeros(len(labels), dtype=np.int32)
-    seen = np.zeros(classes, dtype=np.bool_)
-    for row in range(len(values)):
+    reach, count = work[0], 0
+    for row in range(first_row, len(values)):
+        if count + 2 * len(labels) > len(found):
+            return row, count
         x, rising = values[row], order[row, : measured[row]]
         for side in range(1 if upper_only else 2):
-            walk = rising[::1] if side else rising[::-1]
-            _reach(x, walk, roles, tolerated, costs, reach, scores, misses)
+            walk = rising[:: 1 if side else -1]
+            _reach(x, walk, roles, tolerated, costs, reach, work[1], work[2])
             for k in range(len(labels)):
                 if reach[k] < bars[k] or not allowed[row, k]:
                     continue
                 hits, depth, strength = _tail(x, walk, labels, k, settings, sizes, table)
                 if hits and strength >= least[k] and _wanted(walk, 0, depth, hits, labels, k, targets[k], floor, most):
-                    edge = np.float64(x[walk[depth]])
-                    low, high = (-np.inf, edge) if side else (edge, np.inf)
-                    found.append((float(row), float(k), low, high, float(hits)))
-        for k in range(len(labels) if classes > 2 and not upper_only else 0):
+                    found[count, 0], found[count, 1], found[count, 4] = row, k, hits
+                    found[count, 2] = -np.inf if side else x[walk[depth]]
+                    found[count, 3] = x[walk[depth]] if side else np.inf
+                    count += 1
+    return len(values), count
+
+
+@kernel
+def _search_gaps(
+    classes: int,
+    values: Floats,
+    order: Ints,
+    measured: Ints,
+    allowed: Bools,
+    floor: Ints,
+    most: Ints,
+    labels: Ints,
+    settings: Ints,
+    sizes: Ints,
+    least: Floats,
+    table: Floats,
+) -> Floats:
+    """The regions between two other classes. A study of two classes has none, and never compiles this."""
+    found = [(0.0, 0.0, 0.0, 0.0, 0.0)][:0]
+    targets, seen = settings[0], np.zeros(classes, dtype=np.bool_)
+    for row in range(len(values)):
+        x, rising = values[row], order[row, : measured[row]]
+        for k in range(len(labels)):
             if allowed[row, k] and not _others_overlap(x, rising, labels, k, targets[k], seen):
                 for start, end, hits in _gaps(x, rising, labels[k], targets[k], classes):
                     strong = evidence(hits, 0, sizes[k, 0], sizes[k, 1], table) >= least[k]

@@ -4,7 +4,7 @@ import numpy as np
 
 from oncoweave.stats.arrays import Floats, Ints
 from oncoweave.stats.inference.resampling import Interval, permutation_p
-from oncoweave.stats.jit import inner_kernel, kernel
+from oncoweave.stats.jit import inner_kernel, leaf_kernel
 from oncoweave.stats.survival.outcome import RiskSets, Survival
 
 
@@ -16,7 +16,8 @@ def c_index(risk: Floats, outcome: Survival) -> float:
     """
     sets = outcome.risk_sets
     ordered = risk[sets.order]
-    agreeing, pairs = _count_pairs(np.searchsorted(np.sort(ordered), ordered) + 1, sets)
+    tree = np.empty(len(ordered) + 1, dtype=np.int64)
+    agreeing, pairs = _count_pairs(np.searchsorted(np.sort(ordered), ordered) + 1, sets, tree)
     return agreeing / pairs if pairs else np.nan
 
 
@@ -47,14 +48,14 @@ def _insert(tree: Ints, ranks: Ints) -> None:
             node += node & -node
 
 
-@kernel
-def _count_pairs(ranks: Ints, sets: RiskSets) -> tuple[float, int]:
+@leaf_kernel
+def _count_pairs(ranks: Ints, sets: RiskSets, tree: Ints) -> tuple[float, int]:
     """A Fenwick tree holds the ranks of those who outlast each event."""
-    tree = np.zeros(len(ranks) + 1, dtype=np.int64)
     agreeing, pairs, stratum_start = 0.0, 0, 0
     for t in range(len(sets.stop)):
         if sets.opens[t]:
-            tree[:] = 0
+            for node in range(len(tree)):
+                tree[node] = 0
             stratum_start = sets.first[t]
         _insert(tree, ranks[sets.first[t] : sets.first_event[t]])
         failing = ranks[sets.first_event[t] : sets.stop[t]]

@@ -6,12 +6,15 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from oncoweave.stats.arrays import Floats
-from oncoweave.stats.jit import kernel
+from oncoweave.stats.inverse import invert
+from oncoweave.stats.jit import kernel, summing_kernel
 from oncoweave.stats.survival.outcome import RiskSets, Survival
 from oncoweave.stats.survival.partial_likelihood import evaluate, information
 
 _MAX_STEPS = 30
 _SINGULAR = 1e-10
+# A term whose last step moved the log hazard by a mean square above this has no finite estimate.
+_UNSETTLED = 1e-8
 
 
 @dataclass(frozen=True)
@@ -63,7 +66,11 @@ def fit_cox_model(x: Floats, outcome: Survival, *, ridge: float = 0.0, efron: bo
         none = np.empty(0)
         return CoxModel(Estimates(none, none), none, np.empty((0, 0)), evaluate(np.zeros(len(outcome)), sets, efron)[0])
     rows = np.ascontiguousarray(x.T[sets.order], dtype=np.float64)
-    beta, se, covariance, log_likelihood = _newton(rows - rows.mean(axis=0), sets, float(ridge), efron)
+    rows -= rows.mean(axis=0)
+    squares, (beta, step) = np.einsum("ij,ij->j", rows, rows), np.zeros((2, len(x)))
+    covariance, log_likelihood = _newton(rows, sets, float(ridge), efron, _SINGULAR * squares, beta, step)
+    variances = covariance.diagonal()
+    se = np.sqrt(np.where((variances > 0) & ~(step**2 * squares > _UNSETTLED * len(rows)), variances, np.nan))
     return CoxModel(Estimates(np.where(np.isnan(se), np.nan, beta), se), beta, covariance, log_likelihood)
 
 
@@ -75,64 +82,46 @@ def martingale_residuals(predictor: Floats, outcome: Survival) -> Floats:
     return residuals
 
 
-@kernel
-def _invert(matrix: Floats, floor: Floats) -> Floats:
-    """Gauss-Jordan inverse, in place. A term whose pivot is under its floor gets zeros."""
-    terms = len(matrix)
-    for k in range(terms):
-        pivot = matrix[k, k]
-        scale = 1.0 / pivot if pivot > floor[k] else 0.0
-        matrix[k, k] = 1.0
-        for j in range(terms):
-            matrix[k, j] *= scale
-        for i in range(terms):
-            if i != k:
-                factor = matrix[i, k]
-                matrix[i, k] = 0.0
-                for j in range(terms):
-                    matrix[i, j] -= factor * matrix[k, j]
-    return matrix
+@summing_kernel
+def _multiply(matrix: Floats, vector: Floats, product: Floats) -> None:
+    """Each form of np.dot takes long to compile."""
+    for i in range(len(matrix)):
+        total = 0.0
+        for j in range(len(vector)):
+            total += matrix[i, j] * vector[j]
+        product[i] = total
 
 
 @kernel
-def _newton(x: Floats, sets: RiskSets, ridge: float, efron: bool) -> tuple[Floats, Floats, Floats, float]:
+def _newton(
+    x: Floats, sets: RiskSets, ridge: float, efron: bool, floor: Floats, beta: Floats, step: Floats
+) -> tuple[Floats, float]:
+    """Move `beta` to the maximum, leaving its last `step`. Return its covariance and the log likelihood."""
     patients, terms = x.shape
-    squares, floor = np.zeros(terms), np.zeros(terms)
-    for i in range(patients):
-        for j in range(terms):
-            squares[j] += x[i, j] * x[i, j]
-            floor[j] = _SINGULAR * squares[j]
-    beta, step, se = np.zeros(terms), np.zeros(terms), np.zeros(terms)
-    covariance: Floats = np.zeros((terms, terms))
-    best = -np.inf
+    predictor, gradient = np.empty(patients), np.empty(terms)
+    covariance: Floats = np.empty((terms, terms))
+    best, penalty = -np.inf, 0.0
     for _ in range(_MAX_STEPS):
-        log_likelihood, hazard, residual = evaluate(np.dot(x, beta), sets, efron)
-        for j in range(terms):
-            log_likelihood -= 0.5 * ridge * beta[j] * beta[j]
-        if not log_likelihood >= best - 1e-9:
+        _multiply(x, beta, predictor)
+        log_likelihood, hazard, residual = evaluate(predictor, sets, efron)
+        is_better = log_likelihood - penalty >= best - 1e-9
+        if is_better:
+            best = log_likelihood - penalty
+            covariance = information(x, hazard, residual, sets, efron)
             for j in range(terms):
-                step[j] *= 0.5
-                beta[j] -= step[j]
-            continue
-        best = log_likelihood
-        curvature = information(x, hazard, residual, sets, efron)
-        gradient = np.dot(residual, x)
+                covariance[j, j] += ridge
+                gradient[j] = -ridge * beta[j]
+            for i in range(patients):
+                for j in range(terms):
+                    gradient[j] += residual[i] * x[i, j]
+            invert(covariance, floor)
+            _multiply(covariance, gradient, step)
+        gain = penalty = 0.0
         for j in range(terms):
-            curvature[j, j] += ridge
-            gradient[j] -= ridge * beta[j]
-        covariance = _invert(curvature, floor)
-        # These small products are loops, since each form of np.dot takes long to compile.
-        gain = 0.0
-        for j in range(terms):
-            step[j] = 0.0
-            for k in range(terms):
-                step[j] += covariance[j, k] * gradient[k]
-            beta[j] += step[j]
+            step[j] *= 1.0 if is_better else 0.5
+            beta[j] += step[j] if is_better else -step[j]
             gain += step[j] * gradient[j]
-            se[j] = np.sqrt(covariance[j, j])
-        if gain < 1e-14:
+            penalty += 0.5 * ridge * beta[j] * beta[j]
+        if is_better and gain < 1e-14:
             break
-    for j in range(terms):
-        if not se[j] > 0 or step[j] ** 2 * squares[j] > 1e-8 * patients:
-            se[j] = np.nan
-    return beta, se, covariance, best
+    return covariance, best

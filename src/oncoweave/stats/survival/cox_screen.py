@@ -8,13 +8,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from oncoweave.stats.arrays import Floats
-from oncoweave.stats.jit import inner_kernel, kernel, leaf_kernel, part_of_a_loop, vector_exp
-from oncoweave.stats.moments import fill_moments, row_moments
+from oncoweave.stats.arrays import Floats, Ints
+from oncoweave.stats.jit import inner_kernel, leaf_kernel, part_of_a_loop, prefetch, vector_exp
+from oncoweave.stats.moments import first_seen, row_moments, sums_about
 from oncoweave.stats.survival.cox import Estimates, fit_cox
 from oncoweave.stats.survival.outcome import RiskSets, Survival
 
 _LANES = 64
+_CACHE_LINE = 64
 _MAX_STEPS = 30
 _MAX_STEP = 3.0
 _NO_INFORMATION = 1e-9
@@ -25,7 +26,9 @@ _FOR_RANKING = 1e-2
 _LONGEST_LAST, _Z_ERROR = 5e-4, 2e-8
 
 # Offsets into one work array. With constant offsets the compiler needs no checks for overlap.
-_BETA, _SCORE, _INFORMATION, _SKEW, _AT_RISK = (row * _LANES for row in range(5))
+_MEAN, _SCALE = 0, _LANES
+_BETA, _RUNNING, _LOW, _HIGH, _LAST_BETA, _LAST_SKEW = (row * _LANES for row in range(2, 8))
+_SCORE, _INFORMATION, _SKEW, _AT_RISK = (row * _LANES for row in range(8, 12))
 _TIED = _AT_RISK + 4 * _LANES
 _TIES = _TIED + 4 * _LANES
 _WORK = _TIES + _LANES
@@ -40,7 +43,7 @@ def cox_screen(values: Floats, outcome: Survival, covariates: Floats | None = No
     if covariates is not None and len(covariates):
         return _screen_adjusted(values, outcome, covariates)
     values, tile, work, fits = _workspace(values, 1)
-    _fit_tiles(values, outcome.risk_sets, tile, work, fits[0])
+    _fit_tiles(values, outcome.risk_sets, _EXACT, tile, work, fits[0])
     return Estimates(*_by_feature(fits, len(values))[:, 0])
 
 
@@ -48,9 +51,9 @@ def screen_subsets(values: Floats, subsets: Sequence[RiskSets]) -> Floats:
     """Wald z (subsets x features) in each subset of patients, to about three digits: enough to rank by."""
     values, tile, work, fits = _workspace(values, len(subsets))
     for number in range(fits.shape[1]):
-        scale = _load_tile(values, number, tile)
+        rows = values[number * _LANES : (number + 1) * _LANES]
         for subset, sets in enumerate(subsets):
-            _fit_tile(tile, scale, sets, _FOR_RANKING, work, fits[subset, number])
+            _fit_tiles(rows[:0] if subset else rows, sets, _FOR_RANKING, tile, work, fits[subset, number : number + 1])
     return Estimates(*_by_feature(fits, len(values))).z
 
 
@@ -80,137 +83,149 @@ def _by_feature(fits: Floats, features: int) -> Floats:
 def _aligned(size: int) -> Floats:
     """An empty array that starts on a cache line, so that no vector load straddles two."""
     padded = np.empty(size + 8)
-    start = -padded.ctypes.data % 64 // 8
+    start = -padded.ctypes.data % _CACHE_LINE // 8
     return padded[start : start + size]
 
 
-@kernel
-def _fit_tiles(values: Floats, sets: RiskSets, tile: Floats, work: Floats, fits: Floats) -> None:
-    """In one call, since threads would queue for the interpreter between tiles."""
+@leaf_kernel
+def _fit_tiles(values: Floats, sets: RiskSets, tolerance: float, tile: Floats, work: Floats, fits: Floats) -> None:
+    """Fit each tile of `values`, or with no values the tile that is loaded.
+
+    It is one call, since threads would queue for the interpreter between tiles.
+    """
     for number in range(len(fits)):
-        _fit_tile(tile, _load_tile(values, number, tile), sets, _EXACT, work, fits[number])
-
-
-@kernel
-def _load_tile(values: Floats, number: int, tile: Floats) -> Floats:
-    """Gives each lane's 1 / SD, or 0 if it is constant."""
-    rows, means, scales = values[number * _LANES : (number + 1) * _LANES], np.zeros(_LANES), np.zeros(_LANES)
-    fill_moments(rows, means, scales)
-    for lane in range(_LANES):
-        scales[lane] = 1 / scales[lane] if scales[lane] > 0 else 0.0
-    _fill_tile(rows, means, scales, tile)
-    return scales
+        if len(values):
+            _load_tile(values[number * _LANES : (number + 1) * _LANES], tile, work)
+        for lane in range(_LANES):
+            work[_BETA + lane], work[_RUNNING + lane] = 0.0, 1.0
+            work[_LOW + lane], work[_HIGH + lane] = -np.inf, np.inf
+            work[_LAST_BETA + lane] = work[_LAST_SKEW + lane] = np.nan
+            fits[number, 0, lane] = fits[number, 1, lane] = np.nan
+        for attempt in range(_MAX_STEPS):
+            _derivatives(tile, sets, work, attempt == 0)
+            if not _step(work, attempt == 0, tolerance, fits[number]):
+                break
 
 
 @inner_kernel
-def _fill_tile(values: Floats, means: Floats, scales: Floats, tile: Floats) -> None:
-    """Standardise and transpose, one cache line of the tile at a time. Spare lanes repeat the last feature."""
-    last = len(values) - 1
+def _load_tile(rows: Floats, tile: Floats, work: Floats) -> None:
+    """Standardise and transpose, one cache line of the tile at a time. Spare lanes repeat the last feature.
+
+    Each lane's 1 / SD is kept, which is 0 if it is constant.
+    """
+    last, means, scales = len(rows) - 1, work[_MEAN:], work[_SCALE:]
     for start in range(0, _LANES, 8):
-        for i in range(values.shape[1]):
+        for lane in range(start, start + 8):
+            row = rows[min(lane, last)]
+            origin = first_seen(row)
+            count, total, squares = sums_about(row, origin)
+            variance = (squares - total * total / count) / (count - 1)
+            means[lane] = origin + total / count
+            scales[lane] = 1 / np.sqrt(variance) if variance > 0 else 0.0
+        next_rows = np.int64(rows.ctypes.data) + (start + 8) * rows.strides[0]
+        for i in range(rows.shape[1]):
+            prefetch(next_rows + _CACHE_LINE * i)
             for offset in range(8):
-                row = np.uint64(min(start + offset, last))
-                tile[i, np.uint64(start + offset)] = (values[row, i] - means[row]) * scales[row]
+                # numba would test a signed index for being negative.
+                place, value = np.uint64(start + offset), rows[np.uint64(min(start + offset, last)), i]
+                tile[i, place] = (value - means[place]) * scales[place]
 
 
 @part_of_a_loop
-def _add_patient(work: Floats, sums: int, tile: Floats, i: int, at_zero: bool) -> None:
+def _add_patient(work: Floats, sums: int, value: float, at_zero: bool, lane: int) -> None:
     """Add the patient's hazard times 1, x, x^2 and x^3 to the four rows from `sums`."""
-    for lane in range(_LANES):
-        seen = tile[i, lane] == tile[i, lane]
-        x = tile[i, lane] if seen else 0.0
-        term = 1.0 if seen else 0.0
-        if not at_zero:
-            term *= vector_exp(work[_BETA + lane] * x)
-        work[sums + lane] += term
-        work[sums + _LANES + lane] += term * x
-        work[sums + 2 * _LANES + lane] += term * x * x
-        work[sums + 3 * _LANES + lane] += term * x * x * x
+    seen = value == value
+    x = value if seen else 0.0
+    term = 1.0 if seen else 0.0
+    if not at_zero:
+        term *= vector_exp(work[_BETA + lane] * x)
+    work[sums + lane] += term
+    work[sums + _LANES + lane] += term * x
+    work[sums + 2 * _LANES + lane] += term * x * x
+    work[sums + 3 * _LANES + lane] += term * x * x * x
 
 
 @part_of_a_loop
-def _add_event(work: Floats, lane: int, gone: float, counts: bool) -> None:
-    """Add the moments of x over the risk set, less the share `gone` of its tied events."""
-    inverse = 1.0 / (work[_AT_RISK + lane] - gone * work[_TIED + lane])
-    mean = (work[_AT_RISK + _LANES + lane] - gone * work[_TIED + _LANES + lane]) * inverse
-    second = (work[_AT_RISK + 2 * _LANES + lane] - gone * work[_TIED + 2 * _LANES + lane]) * inverse
-    third = (work[_AT_RISK + 3 * _LANES + lane] - gone * work[_TIED + 3 * _LANES + lane]) * inverse
+def _add_event(work: Floats, value: float, lane: int) -> None:
+    """Add an event's value, and the moments of x over the risk set."""
+    seen = value == value
+    inverse = 1.0 / work[_AT_RISK + lane]
+    mean = work[_AT_RISK + _LANES + lane] * inverse
+    second = work[_AT_RISK + 2 * _LANES + lane] * inverse
+    third = work[_AT_RISK + 3 * _LANES + lane] * inverse
     variance = second - mean * mean
-    work[_SCORE + lane] -= mean if counts else 0.0
-    work[_INFORMATION + lane] += variance if counts else 0.0
-    work[_SKEW + lane] += third - mean * (second + 2.0 * variance) if counts else 0.0
+    work[_SCORE + lane] += value - mean if seen else 0.0
+    work[_INFORMATION + lane] += variance if seen else 0.0
+    work[_SKEW + lane] += third - mean * (second + 2.0 * variance) if seen else 0.0
 
 
 @part_of_a_loop
-def _add_events(work: Floats, tile: Floats, sets: RiskSets, t: int, at_zero: bool) -> None:
-    ties = sets.stop[t] - sets.first_event[t]
-    if ties == 1:
-        i = sets.order[sets.first_event[t]]
-        for lane in range(_LANES):
-            seen = tile[i, lane] == tile[i, lane]
-            work[_SCORE + lane] += tile[i, lane] if seen else 0.0
-            _add_event(work, lane, 0.0, seen)
-        return
+def _add_tied_events(work: Floats, tile: Floats, patients: Ints, at_zero: bool) -> None:
+    """Efron's rule: each of the events brings an equal share of them all into the risk set."""
     for cell in range(_TIED, _WORK):
         work[cell] = 0.0
-    for position in range(sets.first_event[t], sets.stop[t]):
-        i = sets.order[position]
-        _add_patient(work, _TIED, tile, i, at_zero)
+    for i in patients:
         for lane in range(_LANES):
-            seen = tile[i, lane] == tile[i, lane]
-            work[_SCORE + lane] += tile[i, lane] if seen else 0.0
-            work[_TIES + lane] += 1.0 if seen else 0.0
-    for tie in range(ties):
+            _add_patient(work, _TIED, tile[i, lane], at_zero, lane)
+            work[_TIES + lane] += 1.0 if tile[i, lane] == tile[i, lane] else 0.0
+    for i in patients:
         for lane in range(_LANES):
-            _add_event(work, lane, tie / work[_TIES + lane], tie < work[_TIES + lane])
+            share = 1.0 / work[_TIES + lane] if tile[i, lane] == tile[i, lane] else 0.0
+            for row in range(4):
+                work[_AT_RISK + row * _LANES + lane] += share * work[_TIED + row * _LANES + lane]
+            _add_event(work, tile[i, lane], lane)
 
 
-@leaf_kernel
+@inner_kernel
 def _derivatives(tile: Floats, sets: RiskSets, work: Floats, at_zero: bool) -> None:
     """The first three derivatives of each lane's log likelihood at its beta."""
-    for cell in range(_SCORE, _WORK):
+    order, first, first_event, stop, opens = sets
+    for cell in range(_SCORE, _AT_RISK):
         work[cell] = 0.0
-    for t in range(len(sets.stop)):
-        if sets.opens[t]:
+    for t in range(len(stop)):
+        if opens[t]:
             for cell in range(_AT_RISK, _TIED):
                 work[cell] = 0.0
-        for position in range(sets.first[t], sets.stop[t]):
-            _add_patient(work, _AT_RISK, tile, sets.order[position], at_zero)
-        _add_events(work, tile, sets, t, at_zero)
-
-
-@kernel
-def _fit_tile(tile: Floats, scale: Floats, sets: RiskSets, tolerance: float, work: Floats, fits: Floats) -> None:
-    """Halley's method in each lane. The score falls as beta rises, so its sign brackets the root."""
-    work[:] = 0.0
-    running, low, high = np.zeros(_LANES), np.zeros(_LANES), np.zeros(_LANES)
-    last_beta, last_skew = np.zeros(_LANES), np.zeros(_LANES)
-    for lane in range(_LANES):
-        running[lane], low[lane], high[lane] = 1.0, -np.inf, np.inf
-        last_beta[lane] = last_skew[lane] = fits[0, lane] = fits[1, lane] = np.nan
-    for attempt in range(_MAX_STEPS):
-        _derivatives(tile, sets, work, attempt == 0)
-        unfinished = 0
+        is_tied = stop[t] - first_event[t] > 1
+        for position in range(first[t], first_event[t] if is_tied else stop[t]):
+            i = order[position]
+            for lane in range(_LANES):
+                _add_patient(work, _AT_RISK, tile[i, lane], at_zero, lane)
+        if is_tied:
+            _add_tied_events(work, tile, order[first_event[t] : stop[t]], at_zero)
+            continue
+        i = order[first_event[t]]
         for lane in range(_LANES):
-            beta, score = work[_BETA + lane], work[_SCORE + lane]
-            information, skew = work[_INFORMATION + lane], work[_SKEW + lane]
-            flat = not information > _NO_INFORMATION
-            if not running[lane] or (flat and (attempt == 0 or abs(score) < 1e-6)):
-                running[lane] = 0.0
-                continue
-            step = score / information / min(max(1.0 + 0.5 * score * skew / information**2, 0.5), 4.0)
-            step = np.copysign(_MAX_STEP, score) if flat else step
-            bend = (skew - last_skew[lane]) / (beta - last_beta[lane])
-            last_beta[lane], last_skew[lane] = beta, skew
-            error = step * step * (abs(bend) + skew * skew / information) * abs(beta) / (4 * np.sqrt(information))
-            if abs(step) < tolerance or (abs(step) < _LONGEST_LAST and error < _Z_ERROR):
-                running[lane] = 0.0
-                fits[0, lane] = (beta + step) * scale[lane]
-                fits[1, lane] = scale[lane] / np.sqrt(information * np.exp(skew * step / information))
-                continue
-            low[lane], high[lane] = (beta, high[lane]) if step > 0 else (low[lane], beta)
-            beta += min(max(step, -_MAX_STEP), _MAX_STEP)
-            work[_BETA + lane] = beta if low[lane] < beta < high[lane] else 0.5 * (low[lane] + high[lane])
-            unfinished += 1
-        if not unfinished:
-            break
+            _add_event(work, tile[i, lane], lane)
+
+
+@inner_kernel
+def _step(work: Floats, at_zero: bool, tolerance: float, fits: Floats) -> bool:
+    """Take a step of Halley's method in each lane, and say whether any goes on.
+
+    The score falls as beta rises, so its sign brackets the root.
+    """
+    goes_on = False
+    for lane in range(_LANES):
+        beta, score = work[_BETA + lane], work[_SCORE + lane]
+        information, skew = work[_INFORMATION + lane], work[_SKEW + lane]
+        flat = not information > _NO_INFORMATION
+        if not work[_RUNNING + lane] or (flat and (at_zero or abs(score) < 1e-6)):
+            work[_RUNNING + lane] = 0.0
+            continue
+        step = score / information / min(max(1.0 + 0.5 * score * skew / (information * information), 0.5), 4.0)
+        step = np.copysign(_MAX_STEP, score) if flat else step
+        bend = (skew - work[_LAST_SKEW + lane]) / (beta - work[_LAST_BETA + lane])
+        work[_LAST_BETA + lane], work[_LAST_SKEW + lane] = beta, skew
+        error = step * step * (abs(bend) + skew * skew / information) * abs(beta) / (4 * np.sqrt(information))
+        if abs(step) < tolerance or (abs(step) < _LONGEST_LAST and error < _Z_ERROR):
+            work[_RUNNING + lane] = 0.0
+            fits[0, lane] = (beta + step) * work[_SCALE + lane]
+            fits[1, lane] = work[_SCALE + lane] / np.sqrt(information * np.exp(skew * step / information))
+            continue
+        work[(_LOW if step > 0 else _HIGH) + lane] = beta
+        low, high = work[_LOW + lane], work[_HIGH + lane]
+        beta += min(max(step, -_MAX_STEP), _MAX_STEP)
+        work[_BETA + lane] = beta if low < beta < high else 0.5 * (low + high)
+        goes_on = True
+    return goes_on

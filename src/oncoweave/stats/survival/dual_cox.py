@@ -2,7 +2,7 @@
 
 With `S` the prior covariance of the scores `f = S a`, it maximises `loglik(f) - a'S a / 2`, with Breslow's ties. For
 `S = Z'Z / penalty` that is ridge regression on the rows of `Z`, at a cost that does not depend on their number.
-Arrays are training sets by patients.
+Arrays are training sets by patients. The kernels' indices are unsigned, since numba tests others for being negative.
 """
 
 from collections.abc import Callable
@@ -11,13 +11,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from oncoweave.stats.arrays import Bools, Floats
-from oncoweave.stats.jit import kernel, vector_exp
+from oncoweave.stats.jit import inner_kernel, leaf_kernel, summing_kernel, vector_exp
 from oncoweave.stats.survival.outcome import RiskSets, Survival
 
 _TOLERANCE = 1e-9
 _MAX_STEPS = 500
 _MAX_HALVINGS = 30
 _ROUNDING = 1e-9
+# Far below any hazard. It keeps 0 / 0 out where a training set has nobody at risk.
+_TINY = 1e-300
 
 
 @dataclass(frozen=True)
@@ -40,87 +42,129 @@ def fit_dual_cox(
 
     `times_prior` multiplies each row of an array by that set's `S`. No row depends on an outcome outside its set.
     """
-    sets, events = outcome.risk_sets, inside & outcome.event
-    dual, scores, dual_way, score_way, last_ascent = np.zeros((5, *inside.shape))
-    last_size = np.full(len(inside), np.inf)
-    objective, hazards, expected = _evaluate(scores, inside, sets)
+    sets, inside = outcome.risk_sets, np.ascontiguousarray(inside)
+    dual, scores, dual_way, score_way, last_ascent, gradient, hazards, expected = np.zeros((8, *inside.shape))
+    objective, last_size = np.full(len(inside), -np.inf), np.full(len(inside), np.inf)
+    state = (dual, scores, dual_way, score_way, gradient, hazards, expected, objective)
+    jumps, no_ascent = np.empty(len(sets.stop)), np.zeros(len(inside))
+    _advance(last_ascent, no_ascent, no_ascent > 0, *state, inside, outcome.event, sets, jumps)
     for _ in range(_MAX_STEPS):
-        gradient = events - expected - dual
-        ascent = times_prior(gradient)
+        ascent = np.ascontiguousarray(times_prior(gradient))
         size = _dot(gradient, ascent)
         is_moving = size > tolerance
         if not is_moving.any():
             break
-
-        # Polak and Ribiere's direction, then one Newton step along it.
-        carried = np.maximum(size - _dot(gradient, last_ascent), 0) / last_size * is_moving
-        dual_way = gradient + carried[:, None] * dual_way
-        score_way = ascent + carried[:, None] * score_way
-        curvature = _curvatures(score_way, hazards, expected, inside, sets) + _dot(dual_way, score_way)
-        step = np.divide(_dot(gradient, score_way), curvature, out=np.zeros(len(inside)), where=is_moving)
-        for _ in range(_MAX_HALVINGS):
-            new_dual, new_scores = dual + step[:, None] * dual_way, scores + step[:, None] * score_way
-            likelihood, hazards, expected = _evaluate(new_scores, inside, sets)
-            new_objective = likelihood - _dot(new_dual, new_scores) / 2
-            overshot = ~(new_objective >= objective - _ROUNDING)
-            if not overshot.any():
-                break
-            step[overshot] /= 2
-        dual, scores, objective = new_dual, new_scores, new_objective
+        # Polak and Ribiere's direction.
+        carried = np.maximum(size - _dot(gradient, last_ascent), 0) / last_size
+        _advance(ascent, carried, is_moving, *state, inside, outcome.event, sets, jumps)
         last_ascent, last_size = ascent, np.maximum(size, tolerance)
-    return DualFits(dual, scores, expected, objective)
+    return DualFits(dual.copy(), scores.copy(), expected.copy(), objective)
 
 
 def _dot(left: Floats, right: Floats) -> Floats:
     return np.asarray(np.einsum("ij,ij->i", left, right))
 
 
-@kernel
-def _evaluate(scores: Floats, inside: Bools, sets: RiskSets) -> tuple[Floats, Floats, Floats]:
-    """Each set's log likelihood, and its patients' relative hazards and expected events."""
-    rows, patients = scores.shape
-    likelihood, jumps = np.zeros(rows), np.zeros(len(sets.stop))
-    hazards, expected = np.empty((rows, patients)), np.zeros((rows, patients))
-    for row in range(rows):
-        for patient in range(patients):
-            hazards[row, patient] = vector_exp(scores[row, patient]) * inside[row, patient]
-        at_risk = 0.0
-        for t in range(len(sets.stop)):
-            if sets.opens[t]:
-                at_risk = 0.0
-            for i in range(sets.first[t], sets.stop[t]):
-                at_risk += hazards[row, sets.order[i]]
-            jumps[t] = 0.0
-            for i in range(sets.first_event[t], sets.stop[t]):
-                if inside[row, sets.order[i]]:
-                    likelihood[row] += scores[row, sets.order[i]] - np.log(at_risk)
-                    jumps[t] += 1.0 / at_risk
-        cumulative = 0.0
-        for t in range(len(sets.stop) - 1, -1, -1):
-            cumulative += jumps[t]
-            for i in range(sets.first[t], sets.stop[t]):
-                expected[row, sets.order[i]] = hazards[row, sets.order[i]] * cumulative
-            if sets.opens[t]:
-                cumulative = 0.0
-    return likelihood, hazards, expected
+@summing_kernel
+def _inner(left: Floats, right: Floats) -> float:
+    total = 0.0
+    for i in range(len(left)):
+        total += left[i] * right[i]
+    return total
 
 
-@kernel
-def _curvatures(ways: Floats, hazards: Floats, expected: Floats, inside: Bools, sets: RiskSets) -> Floats:
-    """Minus the log likelihood's second derivative along each row of `ways`: its variance in each event's risk set."""
-    curvatures = np.zeros(len(ways))
-    for row in range(len(ways)):
-        at_risk = weighted = total = 0.0
-        for t in range(len(sets.stop)):
-            if sets.opens[t]:
-                at_risk = weighted = 0.0
-            for i in range(sets.first[t], sets.stop[t]):
-                patient = sets.order[i]
-                at_risk += hazards[row, patient]
-                weighted += hazards[row, patient] * ways[row, patient]
-                total += expected[row, patient] * ways[row, patient] ** 2
-            for i in range(sets.first_event[t], sets.stop[t]):
-                if inside[row, sets.order[i]]:
-                    total -= (weighted / at_risk) ** 2
-        curvatures[row] = total
-    return curvatures
+@leaf_kernel
+def _advance(
+    ascents: Floats,
+    carried: Floats,
+    is_moving: Bools,
+    duals: Floats,
+    all_scores: Floats,
+    dual_ways: Floats,
+    score_ways: Floats,
+    gradients: Floats,
+    all_hazards: Floats,
+    all_expected: Floats,
+    objectives: Floats,
+    insides: Bools,
+    event: Bools,
+    sets: RiskSets,
+    jumps: Floats,
+) -> None:
+    """Take one Newton step along each moving set's new direction. A set with no objective yet is only evaluated."""
+    for row in range(len(duals)):
+        dual, scores, dual_way, score_way = duals[row], all_scores[row], dual_ways[row], score_ways[row]
+        gradient, hazards, expected, inside = gradients[row], all_hazards[row], all_expected[row], insides[row]
+        step = 0.0
+        if is_moving[row]:
+            for i in range(len(dual)):
+                dual_way[i] = gradient[i] + carried[row] * dual_way[i]
+                score_way[i] = ascents[row, i] + carried[row] * score_way[i]
+            curvature = _curvature(score_way, hazards, expected, inside, sets) + _inner(dual_way, score_way)
+            step = _inner(gradient, score_way) / curvature
+        elif objectives[row] > -np.inf:
+            continue
+        change, objective = step, -np.inf
+        for _ in range(_MAX_HALVINGS):
+            for i in range(len(dual)):
+                dual[i] += change * dual_way[i]
+                scores[i] += change * score_way[i]
+            objective = _evaluate(scores, inside, sets, hazards, expected, jumps) - _inner(dual, scores) / 2
+            if objective >= objectives[row] - _ROUNDING:
+                break
+            step /= 2
+            change = -step
+        objectives[row] = objective
+        for i in range(len(dual)):
+            gradient[i] = (inside[i] & event[i]) - expected[i] - dual[i]
+
+
+@inner_kernel
+def _evaluate(scores: Floats, inside: Bools, sets: RiskSets, hazards: Floats, expected: Floats, jumps: Floats) -> float:
+    """Return the set's log likelihood, and fill in its patients' relative hazards and expected events."""
+    order, first, first_event, stop, opens = sets
+    for patient in range(len(scores)):
+        hazards[patient] = vector_exp(scores[patient]) * inside[patient]
+    likelihood, at_risk, product = 0.0, 0.0, 1.0
+    for t in range(len(stop)):
+        at_risk = 0.0 if opens[t] else at_risk
+        for i in range(first[t], stop[t]):
+            at_risk += hazards[np.uint64(order[np.uint64(i)])]
+        events = 0.0
+        for i in range(first_event[t], stop[t]):
+            # A branch would often be mispredicted, and one log serves many events.
+            counts = inside[order[i]]
+            events += counts
+            likelihood += scores[order[i]] * counts
+            product *= at_risk * counts + (1 - counts)
+            if not 1e-100 < product < 1e100:
+                likelihood -= np.log(product)
+                product = 1.0
+        jumps[t] = events / (at_risk + _TINY)
+    cumulative = 0.0
+    for t in range(len(stop) - 1, -1, -1):
+        cumulative += jumps[t]
+        for i in range(first[t], stop[t]):
+            member = np.uint64(order[np.uint64(i)])
+            expected[member] = hazards[member] * cumulative
+        cumulative = 0.0 if opens[t] else cumulative
+    return float(likelihood - np.log(product))
+
+
+@inner_kernel
+def _curvature(way: Floats, hazards: Floats, expected: Floats, inside: Bools, sets: RiskSets) -> float:
+    """Minus the log likelihood's second derivative along `way`: its variance in each event's risk set."""
+    order, first, first_event, stop, opens = sets
+    at_risk = weighted = total = 0.0
+    for t in range(len(stop)):
+        if opens[t]:
+            at_risk = weighted = 0.0
+        for i in range(first[t], stop[t]):
+            patient = np.uint64(order[np.uint64(i)])
+            at_risk += hazards[patient]
+            weighted += hazards[patient] * way[patient]
+            total += expected[patient] * way[patient] * way[patient]
+        mean = weighted / (at_risk + _TINY)
+        for i in range(first_event[t], stop[t]):
+            total -= mean * mean * inside[order[i]]
+    return total

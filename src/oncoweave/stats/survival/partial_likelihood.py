@@ -80,8 +80,11 @@ def information(x: Floats, hazard: Floats, residual: Floats, sets: RiskSets, efr
             for j in range(terms):
                 means[events, j] = (total[j] - gone * failing_total[j]) * inverse
             events += 1
-    result: Floats = np.dot(x.T, weighted)
-    correction = np.dot(means[:events].T, means[:events])
+    # np.dot takes far longer to compile if it must make its own output.
+    result, correction = np.zeros((terms, terms)), np.zeros((terms, terms))
+    if events and terms:
+        np.dot(x.T, weighted, result)
+        np.dot(means[:events].T, means[:events], correction)
     for j in range(terms):
         for k in range(terms):
             result[j, k] -= correction[j, k]

@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import fdtrc
 
 from oncoweave.stats.arrays import Bools, Floats, Ints, divide
+from oncoweave.stats.inverse import inverses
 
 RIDGE = 1e-10
 _MOST_INFLATION = 1e6
@@ -52,14 +53,14 @@ class Gram:
     def collinear(self, count: int | None = None) -> Bools:
         """Say which of the first `count` variables the others of them reproduce."""
         products = self.solvable[..., :count, :count]
-        inverse = np.linalg.inv(products + RIDGE * np.eye(products.shape[-1]))
+        inverse = inverses(products + RIDGE * np.eye(products.shape[-1]))
         return np.asarray(np.einsum("...ii->...i", inverse) > _MOST_INFLATION)
 
     def fit(self, used: Bools) -> tuple[Floats, Floats]:
         """Regress the last variable on those that are `used`. Return the coefficients and the residual squares."""
         chosen, coefficients = np.flatnonzero(used), np.zeros((len(self.products), len(used)))
         with_response = self.products[:, chosen, -1]
-        slopes = np.linalg.solve(self.solvable[:, chosen[:, None], chosen], with_response[..., None])[..., 0]
+        slopes = np.einsum("gij,gj->gi", inverses(self.solvable[:, chosen[:, None], chosen]), with_response)
         coefficients[:, chosen] = slopes
         return coefficients, np.maximum(self.products[:, -1, -1] - np.sum(slopes * with_response, axis=1), 0)
 
@@ -70,7 +71,7 @@ class Gram:
         variable is a form of the response, and the largest of their p-values is given.
         """
         count = len(blocks)
-        inverse, with_responses = np.linalg.inv(self.solvable[:, :count, :count]), self.products[:, :count, count:]
+        inverse, with_responses = inverses(self.solvable[:, :count, :count]), self.products[:, :count, count:]
         slopes, present = inverse @ with_responses, self.present[:, :count]
         squares = np.einsum("gii->gi", self.solvable)[:, count:]
         full = np.maximum(squares - np.sum(slopes * with_responses, axis=1), 1e-16)
@@ -78,7 +79,7 @@ class Gram:
         for block in range(blocks.max() + 1):
             members = np.flatnonzero(blocks == block)
             own_slopes, terms = slopes[:, members], present[:, members].sum(axis=1)
-            gain = np.sum(own_slopes * np.linalg.solve(inverse[:, members[:, None], members], own_slopes), axis=1)
+            gain = np.sum(own_slopes * (inverses(inverse[:, members[:, None], members]) @ own_slopes), axis=1)
             p.append(fdtrc(terms, left, divide(np.maximum(gain / full, 0).min(axis=1) * left, terms)))
         return np.column_stack(p)
 
@@ -112,7 +113,7 @@ class Adjusted:
         inner, *overlaps = np.split(products, np.cumsum([len(self.basis), *self._present.sum(axis=0)[:-1]]))
         left = np.ones(inner.shape)
         for has_it, overlap in zip(self._present.T, overlaps, strict=True):
-            left[has_it] -= np.square(overlap, out=overlap)
+            left[slice(None) if has_it.all() else has_it] -= np.square(overlap, out=overlap)
         left *= np.sum(self.residuals**2, axis=1)[:, None]
         left[left <= 1e-12] = np.inf
         return np.asarray(inner / np.sqrt(left, out=left))
@@ -140,7 +141,7 @@ class Adjusted:
 def held_out_r2(rows: Floats, gram: Gram, residuals: Floats, covariates: Floats) -> Floats:
     """The share of the covariates' leave-one-out error that the predictors remove. The last row is the response."""
     base = 1 - np.sum(covariates**2, axis=0)
-    own = np.einsum("gvp,gvp->gp", rows[:, :-1], np.linalg.inv(gram.solvable[:, :-1, :-1]) @ rows[:, :-1])
+    own = np.einsum("gvp,gvp->gp", rows[:, :-1], inverses(gram.solvable[:, :-1, :-1]) @ rows[:, :-1])
     # A patient who is alone in a batch cannot be predicted from the others.
     counted = base - own > 1e-8
     errors = [
