@@ -4,6 +4,7 @@ import difflib
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -65,7 +66,12 @@ _TCGA_STUDIES = re.compile(
 
 def plain_name(name: object) -> str:
     """A column's name without case, spaces or punctuation."""
-    return re.sub(r"[\W_]+", "", str(name).casefold())
+    return _without_punctuation(str(name))
+
+
+@lru_cache(maxsize=4096)
+def _without_punctuation(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name.casefold())
 
 
 def plain_text(cell: str) -> str:

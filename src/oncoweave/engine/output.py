@@ -99,9 +99,9 @@ def checksum_of(path: Path) -> str:
         raise StoreError(f"Cannot read {path}: {error.strerror}.") from error
 
 
-def read_json(path: Path) -> Any:
+def read_json(path: Path, parse: Callable[[bytes], Any] = json.loads) -> Any:
     try:
-        return json.loads(path.read_bytes())
+        return parse(path.read_bytes())
     except OSError as error:
         raise StoreError(f"Cannot read {path}: {error.strerror}.") from error
     except ValueError as error:

@@ -1,8 +1,8 @@
 """Tables and names as they are written to disk."""
 
 import re
-from collections.abc import Iterable
-from io import BytesIO
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,8 @@ _LIKE_A_FORMULA = re.compile(r"'*[=+\-@\t\r].", re.DOTALL)
 _MAY_HOLD_A_FORMULA = re.compile(r"\0['=+\-@\t\r]")
 _GAP = "NA"
 _CELLS_AT_ONCE = 2**18
+# With fewer rows, Python prints a table before the compiled printer would have been loaded.
+_MANY_ROWS = 15_000
 
 
 def _as_text(cell: Any) -> Any:
@@ -30,16 +32,28 @@ def as_typed(cell: str) -> str:
 
 def table_bytes(table: pd.DataFrame, separator: str = "\t", *, header: bool = True, exact: bool = False) -> bytes:
     """Numbers get ten digits, or if `exact` all that they have."""
-    # Joining a list of parts would hold a large table twice.
-    text = BytesIO()
+    return b"".join(table_pieces(table, separator, header=header, exact=exact))
+
+
+def table_pieces(
+    table: pd.DataFrame, separator: str = "\t", *, header: bool = True, exact: bool = False
+) -> Iterator[bytes]:
+    """Yield `table_bytes` some rows at a time, so that a large table's text need not be held."""
     if header:
-        text.write(_lines([_text_cells([name], separator) for name in table.columns], separator) or b"\n")
+        yield _lines([_text_cells([name], separator) for name in table.columns], separator) or b"\n"
     step = max(1, _CELLS_AT_ONCE // max(1, table.shape[1]))
     arrays = [_as_array(column) for _, column in table.items()]
     for start in range(0, len(table), step):
-        columns = [_cells(array[start : start + step], separator, exact) for array in arrays]
-        text.write(_lines(columns, separator))
-    return text.getvalue()
+        columns = []
+        for are_floats, run in groupby(arrays, lambda array: array.dtype.kind == "f"):
+            parts = [array[start : start + step] for array in run]
+            if are_floats and not exact and len(table) >= _MANY_ROWS:
+                from oncoweave.io.printing import printed_rows
+
+                columns.append(printed_rows(np.column_stack(parts), separator))
+            else:
+                columns += [_cells(part, separator, exact) for part in parts]
+        yield _lines(columns, separator)
 
 
 def _as_array(column: "pd.Series[Any]") -> NDArray[Any]:
@@ -55,7 +69,9 @@ def _as_array(column: "pd.Series[Any]") -> NDArray[Any]:
 
 def _cells(values: NDArray[Any], separator: str, exact: bool) -> list[str]:
     if values.dtype.kind == "O":
-        return _text_cells(np.where(pd.isna(values), _GAP, values).tolist(), separator)
+        # Looking for gaps is slow, and a column of nothing but text has none.
+        is_text = pd.api.types.infer_dtype(values, skipna=False) == "string"
+        return _text_cells((values if is_text else np.where(pd.isna(values), _GAP, values)).tolist(), separator)
     if values.dtype.kind != "f":
         return list(map(str, values.tolist()))
     if exact:
@@ -80,7 +96,9 @@ def _text_cells(values: list[Any], separator: str) -> list[str]:
 
 def _lines(columns: list[list[str]], separator: str) -> bytes:
     # A row of one empty cell would be taken for a blank line.
-    rows = [separator.join(cells) or '""' for cells in zip(*columns, strict=True)]
+    if len(columns) == 1:
+        columns = [[cell or '""' for cell in columns[0]]]
+    rows = map(separator.join, zip(*columns, strict=True))
     return "\n".join([*rows, ""]).encode()
 
 

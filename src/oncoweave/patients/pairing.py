@@ -41,7 +41,7 @@ def _stand_ins(cohort: Cohort, samples: "pd.Index[str]", layer: LayerName) -> "p
     wanted = cohort.samples.loc[cohort.samples.index.isin(samples), ["patient", "kind"]]
     offered = cohort.samples_in(layer)[["patient", "kind"]]
     pairs = pd.merge(wanted.reset_index(names="sample"), offered.reset_index(names="stand_in"), on=["patient", "kind"])
-    for other in cohort.layers.values():
+    for other in cohort.layers.values() if len(pairs) else ():
         side_by_side = pairs["sample"].isin(other.samples) & pairs["stand_in"].isin(other.samples)
         pairs = pairs[~side_by_side]
     first = pairs.sort_values("stand_in").drop_duplicates("sample")

@@ -10,6 +10,8 @@ import numpy as np
 
 def plain(value: Any) -> Any:
     """JSON's own types, with null for what is not finite."""
+    if type(value) is str or (type(value) is float and math.isfinite(value)):
+        return value
     if isinstance(value, Mapping):
         return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple | np.ndarray):

@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 from pydantic import ValidationError
+from pydantic_core import from_json
 
 from oncoweave.engine.analysis import find_analyses
 from oncoweave.engine.locks import locked
 from oncoweave.engine.output import FolderFormat, read_json, write_file, writing
 from oncoweave.engine.watchdog import ask_for_time, leave_report_to_renew
 from oncoweave.errors import OncoweaveError, OptionError, OutputError, StoreError
-from oncoweave.io.writing import safe_names, table_bytes
+from oncoweave.io.writing import safe_names, table_pieces
 from oncoweave.report.html import Chapter, as_reported, render_report
 from oncoweave.report.page import Page
 from oncoweave.results.files import json_bytes
@@ -110,7 +111,8 @@ def _runs_locked(results: Path) -> AbstractContextManager[None]:
 def _write_contents(folder: Path, contents: Contents, command: str) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for name, table in contents.tables.items():
-        (folder / f"{name}.tsv").write_bytes(table_bytes(table))
+        with (folder / f"{name}.tsv").open("wb") as file:
+            file.writelines(table_pieces(table))
     for name, model in contents.models.items():
         (folder / f"{name}.json").write_bytes(model.to_bytes())
     (folder / "summary.json").write_bytes(json_bytes(contents.summary))
@@ -180,7 +182,7 @@ def read_chapters(results: Path) -> list[Chapter]:
 
 def read_page(folder: Path) -> Page:
     try:
-        return Page.model_validate(read_json(folder / "page.json"))
+        return Page.model_validate(read_json(folder / "page.json", from_json))
     except ValidationError as error:
         raise StoreError(
             f"{folder / 'page.json'} is damaged. Run that analysis again, or remove its folder."

@@ -23,6 +23,7 @@ from oncoweave.vocabulary import LayerName
 FEWEST_NORMALS = 3
 LEAST_CHANGE: dict[LayerName, float] = {"expression": 0.5, "methylation": 0.1}
 """Normals can be so alike that two SDs mean nothing."""
+_NOT_MEASURED = 2
 TRACK_COLUMNS = ["type", "feature", "gene", "sign", "partner", "partner_sign", "arm"]
 """A track is what an event is a range of: a feature or an arm, with any state and expressed partner."""
 
@@ -122,19 +123,23 @@ class Assays:
         ]
         return np.hstack(parts)
 
-    def shifts(self, layer: LayerName, features: Sequence[str]) -> Floats:
-        """1 above normal, -1 below, else 0. Normal is the patient's own, or failing that the normals' mean."""
+    def _shifts(self, layer: LayerName, features: Sequence[str]) -> Ints:
+        """1 above normal, -1 below, 0 or `_NOT_MEASURED`. Normal is the patient's own, or else the normals' mean."""
         if layer == "expression" and self.expression_shifts is not None:
             return self.expression_shifts.to_numpy()[self.expression_shifts.index.get_indexer(pd.Index(features))]
-        mean, sd = self.normals[layer].reindex(pd.Index(features))[["mean", "sd"]].to_numpy(dtype=float).T[:, :, None]
-        own = self.levels(layer, features, matched=True)
-        change = self.levels(layer, features) - np.where(np.isnan(own), mean, own)
+        # A feature has a track for each direction and partner.
+        places, distinct = pd.factorize(pd.Index(features))
+        mean, sd = self.normals[layer].reindex(distinct)[["mean", "sd"]].to_numpy(dtype=float).T[:, :, None]
+        own = self.levels(layer, distinct.tolist(), matched=True)
+        change = self.levels(layer, distinct.tolist()) - np.where(np.isnan(own), mean, own)
         least = np.maximum(self.normal_sds * sd, LEAST_CHANGE[layer])
-        return np.where(np.isnan(change + least), np.nan, np.sign(change) * (np.abs(change) > least))
+        shifts = (change > least).astype(np.int8) - (change < -least)
+        shifts[np.isnan(change) | np.isnan(least)] = _NOT_MEASURED
+        return np.asarray(shifts[places])
 
     def remembering(self, genes: "pd.Index[str]") -> Self:
         blocks = spans(len(genes), block_rows(len(self)))
-        shifts = np.vstack([self.shifts("expression", list(genes[block])).astype(np.float16) for block in blocks])
+        shifts = np.vstack([self._shifts("expression", list(genes[block])) for block in blocks])
         return replace(self, expression_shifts=pd.DataFrame(shifts, genes))
 
     def values(self, tracks: pd.DataFrame) -> Floats:
@@ -148,19 +153,23 @@ class Assays:
 
     def _values(self, kind: EventType, tracks: pd.DataFrame, is_arm: bool) -> Floats:
         layer, features = LAYERS[kind][0], tracks["feature"].tolist()
-        if is_arm:
-            own = self.arms(layer, features)
-        elif kind == "functional_methylation":
-            own = self.shifts(layer, features)
+        own: Floats | Ints
+        if kind == "functional_methylation":
+            own = self._shifts(layer, features)
+            unknown = own == _NOT_MEASURED
         else:
-            own = self.levels(layer, features)
-        if kind in CONTINUOUS:
-            return own
-        present, unknown = own == tracks[["sign"]].to_numpy(), np.isnan(own)
+            own = self.arms(layer, features) if is_arm else self.levels(layer, features)
+            if kind in CONTINUOUS:
+                return own
+            unknown = np.isnan(own)
+        present = own == tracks["sign"].to_numpy(np.int8)[:, None]
         if len(LAYERS[kind]) > 1:
-            partner = self.shifts("expression", tracks["partner"].tolist())
-            present, unknown = present & (partner == tracks[["partner_sign"]].to_numpy()), unknown | np.isnan(partner)
-        return np.where(unknown, np.nan, present)
+            partner = self._shifts("expression", tracks["partner"].tolist())
+            present &= partner == tracks["partner_sign"].to_numpy(np.int8)[:, None]
+            unknown |= partner == _NOT_MEASURED
+        values: Floats = present.astype(np.float32)
+        values[unknown] = np.nan
+        return values
 
 
 @dataclass(frozen=True)

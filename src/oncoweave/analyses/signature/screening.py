@@ -109,19 +109,29 @@ def _statistics_beyond_burden(residuals: Floats, bands: Ints, values: Floats, ro
 
 def _strongest(blocks: Iterable[tuple[Ints, Floats]], count: int, least: float) -> tuple[Ints, Ints]:
     """Return the rows and columns of each column's `count` largest statistics above `least`. Earlier rows win ties."""
-    rows, columns, statistics = np.empty(0, dtype=np.int64), np.empty(0, dtype=np.int64), np.empty(0)
-    floors = None
+    rows: Ints = np.empty(0, dtype=np.int64)
+    columns: Ints = np.empty(0, dtype=np.int64)
+    statistics: Floats = np.empty(0)
+    floors, held = np.full(1, least), 0
     for block_rows, block in blocks:
-        floors = np.full(block.shape[1], least) if floors is None else floors
-        reaches = block >= np.partition(block, -count, axis=0)[-count] if len(block) > count else True
-        row, column = np.nonzero((block > floors) & reaches)
+        floors = np.broadcast_to(floors, block.shape[1]).copy()
+        row, column = np.nonzero(block > floors)
+        if len(row) > count * len(floors):
+            row, column = np.nonzero((block > floors) & (block >= np.partition(block, -count, axis=0)[-count]))
         rows, columns = np.append(rows, block_rows[row]), np.append(columns, column)
         statistics = np.append(statistics, block[row, column])
+        # Few rows of a later block pass the floors, so many blocks can share one sort.
+        if len(rows) > 2 * held:
+            rows, columns, statistics = _leading(rows, columns, statistics, count, floors)
+            held = len(rows)
+    return _leading(rows, columns, statistics, count, floors)[:2]
 
-        order = np.lexsort((rows, -statistics, columns))
-        places = np.arange(len(order)) - np.searchsorted(columns[order], columns[order])
-        last = order[places == count - 1]
-        floors[columns[last]] = statistics[last]
-        kept = order[places < count]
-        rows, columns, statistics = rows[kept], columns[kept], statistics[kept]
-    return rows, columns
+
+def _leading(rows: Ints, columns: Ints, statistics: Floats, count: int, floors: Floats) -> tuple[Ints, Ints, Floats]:
+    """Keep each column's `count` largest statistics, and raise the floor of a full column to the least of them."""
+    order = np.lexsort((rows, -statistics, columns))
+    places = np.arange(len(order)) - np.searchsorted(columns[order], columns[order])
+    last = order[places == count - 1]
+    floors[columns[last]] = statistics[last]
+    kept = order[places < count]
+    return rows[kept], columns[kept], statistics[kept]
