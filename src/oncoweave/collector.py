@@ -15,6 +15,10 @@ def own_the_process() -> None:
     _is_own_process = True
 
 
+def is_own_process() -> bool:
+    return _is_own_process
+
+
 @contextmanager
 def loading_code() -> Iterator[None]:
     """Pause the collector while libraries are imported. They make a few hundred thousand objects, and no garbage."""

@@ -1,6 +1,7 @@
 import pickle
 import re
 import shutil
+import sys
 import threading
 import time
 from contextlib import closing
@@ -12,6 +13,7 @@ import pandas as pd
 import pytest
 
 import oncoweave as ow
+from oncoweave.engine import memory_check
 from oncoweave.engine.checkpoints import Checkpoints
 from oncoweave.engine.memory import Budget, control_group_limits
 from oncoweave.engine.options import Limits, bytes_in
@@ -114,6 +116,31 @@ def test_too_many_patients_for_the_memory_are_refused_before_the_work(analysis, 
     cohort = ow.simulate(patients=8000, normals=0, genes=30, probes=0, mirnas=0, proteins=0, variants=50)
     with pytest.raises(TooLittleMemoryError, match=r"needs [\d.]+GB of memory for .* 8,000 patients"):
         getattr(ow, analysis)(cohort, memory="1GB", **options)
+
+
+def test_the_stacked_comparisons_of_many_cancers_are_refused_before_the_work(six_cancers):
+    huge = replace(six_cancers.layer("methylation"), features=pd.RangeIndex(300_000), read=None)
+    cohort = replace(six_cancers, layers={"methylation": huge}, stored_checksum="any")
+    with pytest.raises(TooLittleMemoryError, match="300,000 features in each of 6 cancer types"):
+        ow.compare(cohort, by="response", memory="1GB")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux is asked for the process's size.")
+def test_a_command_that_passes_the_memory_that_it_was_given_is_stopped(monkeypatch, tmp_path, small_cohort):
+    monkeypatch.setattr(memory_check, "_resident_bytes", lambda: 1.2 * GB)
+    monkeypatch.setattr(memory_check, "_next_check", 0)
+    monkeypatch.setattr(memory_check, "_SECONDS_BETWEEN_CHECKS", 0)
+    table = tmp_path / "expression.tsv"
+    small_tables()[0].to_csv(table, sep="\t")
+    in_a_session = ow.read(expression=table, memory="1GB")
+
+    monkeypatch.setattr(memory_check, "is_own_process", lambda: True)
+    with pytest.raises(TooLittleMemoryError, match=r"than the 1GB that it may use.* 2GB"):
+        ow.read(expression=table, memory="1GB")
+    with pytest.raises(TooLittleMemoryError, match="stopped on the way"):
+        ow.prognosis(small_cohort, screen_only=True, memory="1GB")
+    assert ow.read(expression=table, memory="2GB").checksum == ow.read(expression=table).checksum
+    assert ow.read(expression=table).checksum == in_a_session.checksum
 
 
 def test_many_cancers_run_side_by_side_and_a_large_one_alone():

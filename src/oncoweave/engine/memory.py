@@ -63,13 +63,15 @@ def control_group_limits(memberships: Path, root: Path) -> Iterator[int]:
 class Budget:
     """The bound, and how much of it is spoken for.
 
-    It is reckoned from sizes and never measured, so the same command always takes the same course.
+    It is reckoned from sizes and not measured, so the same command always takes the same course.
     """
 
     bound: int = field(default_factory=default_bound)
     held: int = LIBRARY_BYTES
     shared: int = LIBRARY_BYTES
     """The part of `held` that serves all cancers at once."""
+    is_given: bool = False
+    """Whether the user set the bound. Only then is a command stopped for passing it."""
 
     @property
     def free(self) -> int:

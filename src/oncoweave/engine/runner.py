@@ -4,7 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -16,6 +16,7 @@ import numpy as np
 from oncoweave.engine.checkpoints import Checkpoints
 from oncoweave.engine.cluster import Cluster, timed
 from oncoweave.engine.memory import THREAD_BYTES, Budget, release_memory
+from oncoweave.engine.memory_check import check_memory, checked_against
 from oncoweave.engine.options import Limits, bytes_in
 from oncoweave.engine.progress import with_progress
 from oncoweave.errors import TooLittleDataError, TooLittleMemoryError
@@ -82,7 +83,7 @@ class Runner:
         Threads are given up to fit the memory. Blocks keep their size, so no result moves.
         """
         usual = cls()
-        budget = Budget(bytes_in(limits.memory)) if limits.memory else usual.budget
+        budget = Budget(bytes_in(limits.memory), is_given=True) if limits.memory else usual.budget
         return cls(limits.threads or usual.threads, budget=budget)
 
     @contextmanager
@@ -90,7 +91,8 @@ class Runner:
         """Meanwhile, every `Runner()` of this thread has these threads and this memory."""
         token = _LIMITS.set((self.threads, self.budget))
         try:
-            yield self
+            with checked_against(self.budget.bound) if self.budget.is_given else nullcontext():
+                yield self
         finally:
             _LIMITS.reset(token)
 
@@ -241,6 +243,7 @@ class Runner:
     def _timed(self, task: Callable[[Item], Answer], item: Item) -> tuple[Answer, float]:
         if self.stopped and self.stopped.is_set():
             raise CancelledError
+        check_memory()
         return timed(task, item)
 
 

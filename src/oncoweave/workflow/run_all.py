@@ -10,7 +10,7 @@ from oncoweave.cohort.cohort import Cohort
 from oncoweave.cohort.layer import TITLES
 from oncoweave.engine.analysis import Analysis
 from oncoweave.engine.memory import release_memory
-from oncoweave.engine.options import AnalysisOptions
+from oncoweave.engine.options import AnalysisOptions, split_at_commas
 from oncoweave.engine.output import OtherInputsError
 from oncoweave.engine.paths import user_path
 from oncoweave.errors import (
@@ -60,7 +60,7 @@ def run(
     `settings` are options for every analysis that has them, or an analysis's name with a dict of its own:
     `run(cohort, out="results", seed=1, signature={"outcome": "response"})`.
     """
-    names = [only] if isinstance(only, str) else list(only or ANALYSES)
+    names = list(split_at_commas([only] if isinstance(only, str) else only or ANALYSES))
     if unknown := set(names) - ANALYSES.keys():
         raise OptionError(f"There is no analysis {some(sorted(unknown))}. There are: {', '.join(ANALYSES)}.")
     if not cohorts:

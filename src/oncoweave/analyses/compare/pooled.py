@@ -1,6 +1,6 @@
 """Several cancers side by side. A difference in one need not hold in another, so they are never pooled."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import partial
 
 import pandas as pd
@@ -33,12 +33,13 @@ def side_by_side(
     provenance: Provenance,
 ) -> Result:
     """Stack each cancer's tables, with the column `cancer`. `methods` are those of the first cancer."""
-    tables = {}
-    for name in dict.fromkeys(name for one in by_cancer.values() for name in one.tables):
-        parts = [one.tables[name].assign(cancer=cancer) for cancer, one in by_cancer.items() if name in one.tables]
-        tables[name] = pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
+    names = dict.fromkeys(name for one in by_cancer.values() for name in one.tables)
+    tables = {name: _stacked(list(_parts(by_cancer, name))) for name in names if name != "evidence"}
     # The gene page has each cancer's own evidence. This is of the cancer with the smallest q.
-    evidence = tables["evidence"].sort_values("q", kind="stable").drop_duplicates(["layer", "feature"])
+    evidence = pd.DataFrame()
+    for part in _parts(by_cancer, "evidence"):
+        evidence = _stacked([part] if evidence.empty else [evidence, part]).sort_values("q", kind="stable")
+        evidence = evidence.drop_duplicates(["layer", "feature"])
     finding = evidence["finding"].where(evidence["finding"] == "", evidence["finding"] + ", in " + evidence["cancer"])
     tables["evidence"] = evidence.assign(finding=finding).drop(columns="cancer").reset_index(drop=True)
 
@@ -51,6 +52,14 @@ def side_by_side(
     account.note("Each cancer type was compared separately, and has its own figures. --no-by-cancer pools them.")
     draw = partial(_draw, groups, by_cancer, methods, tables, options)
     return Result("compare", tables, summary, account, provenance, draw, {}, by_cancer)
+
+
+def _parts(by_cancer: Mapping[str, Result], name: str) -> Iterator[pd.DataFrame]:
+    return (one.tables[name].assign(cancer=cancer) for cancer, one in by_cancer.items() if name in one.tables)
+
+
+def _stacked(parts: list[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
 
 
 def _draw(

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
+from oncoweave.analyses.compare import ANALYSIS
 from oncoweave.analyses.compare.by_sample_type import groups_by_sample_type, is_sample_type
 from oncoweave.analyses.compare.by_term import groups_by_term
 from oncoweave.analyses.compare.groups import Groups
@@ -22,10 +23,15 @@ from oncoweave.io.side_tables.gene_sets import read_gene_sets
 from oncoweave.patients.cancers import each_cancer
 from oncoweave.patients.selection import select_patients
 from oncoweave.report.methods import Methods
+from oncoweave.results.declared_tables import shelved
 from oncoweave.results.files import plain
 from oncoweave.results.provenance import Provenance
 from oncoweave.results.result import Result
 from oncoweave.vocabulary import LAYER_TYPES, LayerName
+
+_BYTES_A_FEATURE = 700
+"""One cancer's fits and tables."""
+_BYTES_A_STACKED_ROW = 450
 
 
 def run(cohorts: Sequence[Cohort], options: CompareOptions, runner: Runner, provenance: Provenance) -> Result:
@@ -35,20 +41,35 @@ def run(cohorts: Sequence[Cohort], options: CompareOptions, runner: Runner, prov
     sets = read_gene_sets(options.gene_sets)
     account = Account()
     groups = _groups(cohorts, options.by, options, account)
+    runner = _with_room(groups, layers, runner)
 
-    def analyse(groups: Groups, runner: Runner, account: Account | None = None) -> tuple[Result, Methods]:
-        study = study_groups(groups, layers, sets, options, runner, account or Account())
+    def analyse(groups: Groups, runner: Runner, account: Account) -> tuple[Result, Methods]:
+        study = study_groups(groups, layers, sets, options, runner, account)
         tables = tables_of(study)
         draw = partial(draw_page, study, tables)
         summary = plain(summary_of(study, tables))
         return Result("compare", tables, summary, study.account, provenance, draw), methods_of(study)
 
-    analysed = each_cancer(groups, analyse, runner, account, stands_without=False)
+    def analyse_alone(groups: Groups, runner: Runner) -> tuple[Result, Methods]:
+        result, methods = analyse(groups, runner, Account())
+        return shelved(result, ANALYSIS.tables), methods
+
+    analysed = each_cancer(groups, analyse_alone, runner, account, stands_without=False)
     if not analysed:
         return analyse(groups, runner, account)[0]
     by_cancer = {cancer: result for cancer, (result, _) in analysed.items()}
     _, first_methods = next(iter(analysed.values()))
     return side_by_side(groups, by_cancer, first_methods, options, account, provenance)
+
+
+def _with_room(groups: Groups, layers: list[LayerName], runner: Runner) -> Runner:
+    """Speak for one cancer's results, or for the table that stacks those of all, which is made after them."""
+    cohorts, cancers = groups.patients.cohorts, len(groups.cancers)
+    features = sum(max(len(one.layer(name).features) for one in cohorts if name in one.layers) for name in layers)
+    if cancers > 1:
+        stacked = (_BYTES_A_STACKED_ROW * cancers + _BYTES_A_FEATURE) * features
+        runner.holding(stacked, f"the results of {features:,} features in each of {cancers} cancer types")
+    return runner.holding(_BYTES_A_FEATURE * features, f"the results of {features:,} features")
 
 
 def _layers(cohorts: Sequence[Cohort], options: CompareOptions) -> list[LayerName]:

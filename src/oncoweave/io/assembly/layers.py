@@ -11,7 +11,7 @@ from oncoweave.cohort.account import Account
 from oncoweave.cohort.layer import TITLES, Layer, Stored
 from oncoweave.cohort.scales import LIMITS, SCALES, Inference, could_be_centred, infer_scale
 from oncoweave.engine.options import flag
-from oncoweave.engine.runner import block_rows
+from oncoweave.engine.runner import block_rows, spans
 from oncoweave.errors import InputError, ScaleError
 from oncoweave.io.assembly.features import Feature, name_features
 from oncoweave.io.assembly.sample_ids import Column
@@ -19,7 +19,7 @@ from oncoweave.io.matrices.raw import RawMatrix, release
 from oncoweave.stats.arrays import Bools, Ints
 from oncoweave.vocabulary import LayerName, Scale
 
-_FEATURES_JUDGED = 2000
+_FEATURES_JUDGED, _MOST_CELLS_JUDGED = 2000, 2**22
 
 
 @dataclass(frozen=True)
@@ -149,8 +149,9 @@ def _settle_scale(
     account.count_out(f"{TITLES[layer.name]} values", "are infinite and are treated as missing", infinite)
     if low > high:
         raise InputError(f"{source} holds no values for its named features.")
-    judged = np.flatnonzero(part.rows >= 0)[:: max(len(layer.features) // _FEATURES_JUDGED, 1)]
-    sample = layer.read(judged)[:, part.places].astype(np.float64)
+    wanted = max(min(_FEATURES_JUDGED, _MOST_CELLS_JUDGED // len(part.columns)), 1)
+    judged = np.flatnonzero(part.rows >= 0)[:: max(len(layer.features) // wanted, 1)]
+    sample = np.vstack([layer.read(judged[rows])[:, part.places] for rows in spans(len(judged), step)], dtype=float)
     option = flag(f"{layer.name}_scale")
     stated = Inference(given or raw.scale, f"set by {option}" if given else "stated by the source")
     found = stated if stated.scale else infer_scale(layer.name, sample, low, high)

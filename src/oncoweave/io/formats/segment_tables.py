@@ -1,7 +1,9 @@
 """The known layouts of a table of copy-number segments, and reading their rows."""
 
 import re
+import sys
 from dataclasses import dataclass
+from itertools import chain
 from typing import Literal
 
 import numpy as np
@@ -117,12 +119,17 @@ def segments_of(table: Table, account: Account) -> Segments:
     layout, positions = _required_layout(table), positions_of(table)
     text_roles = [role for role in ("sample", "chromosome") if role in positions]
     numeric = [position for role, position in positions.items() if role not in text_roles]
-    batches = list(table.numbers([positions[role] for role in text_roles], numeric))
-    if not batches:
+    names: list[str] = []
+    parts = []
+    for batch in table.numbers([positions[role] for role in text_roles], numeric):
+        # A pan-cancer file has millions of rows, which can share one copy of each name.
+        names += map(sys.intern, chain.from_iterable(batch.text))
+        parts.append(batch.values)
+    if not parts:
         raise InputError(f"{table.name} has a header but no rows.")
-    rows = pd.DataFrame([row for batch in batches for row in batch.text], columns=text_roles)
-    numbers = np.concatenate([batch.values for batch in batches])
-    rows["chromosome"] = rows["chromosome"].map(plain_chromosome)
+    rows = pd.DataFrame({role: names[place :: len(text_roles)] for place, role in enumerate(text_roles)})
+    numbers = np.concatenate(parts)
+    rows["chromosome"] = rows["chromosome"].map({name: plain_chromosome(name) for name in rows["chromosome"].unique()})
     rows["start"] = numbers[:, 0] + 1 - layout.first_base
     rows["position"] = numbers[:, 1]
     rows["value"] = numbers[:, 2:].sum(axis=1)

@@ -11,7 +11,7 @@ from oncoweave.errors import InputError, some
 from oncoweave.io.formats.genome_build import settle_build
 from oncoweave.io.formats.segment_tables import Segments, layout_of, positions_of, segments_of
 from oncoweave.io.formats.tool_headers import settle_header
-from oncoweave.io.matrices.raw import RawMatrix, scratch_array
+from oncoweave.io.matrices.raw import RawMatrix, ScratchRows, take_rows, transposed
 from oncoweave.io.tables.table import Table
 from oncoweave.reference.positions import gene_positions
 from oncoweave.stats.arrays import Floats, Ints, divide
@@ -49,7 +49,8 @@ def read_segments(tables: Iterable[Table], build: Build | None, account: Account
     segments = pd.concat([file.rows for file in files], ignore_index=True)
     places = pd.concat([segments[["chromosome", "position"]], files[0].chromosome_ends], ignore_index=True)
     build = settle_build(places, build, source, account)
-    genes = gene_positions(build)
+    # A search is several times as fast for positions that come in order.
+    genes = gene_positions(build).sort_values(["chromosome", "start"], kind="stable")
     chromosomes = pd.Index(sorted(genes["chromosome"].unique()))
     segments = segments[segments["chromosome"].isin(chromosomes)]
     if segments.empty:
@@ -61,15 +62,20 @@ def read_segments(tables: Iterable[Table], build: Build | None, account: Account
         return offset + rows["start"].to_numpy(dtype=np.int64), offset + rows[end].to_numpy(dtype=np.int64) + 1
 
     samples = segments.assign(value=levels).groupby("sample")
-    spans, values = on_one_axis(genes, "end"), scratch_array(samples.ngroups, len(genes))
-    for row, (_, own) in zip(values, samples, strict=True):
-        row[:] = _overlap_means(*on_one_axis(own, "position"), own["value"].to_numpy(), *spans)
-    covered = np.flatnonzero(~np.isnan(np.fmax.reduce(values, axis=0)))
+    spans, is_covered = on_one_axis(genes, "end"), np.zeros(len(genes), dtype=bool)
+    with ScratchRows(len(genes)) as scratch:
+        for _, own in samples:
+            means = _overlap_means(*on_one_axis(own, "position"), own["value"].to_numpy(), *spans)
+            is_covered |= ~np.isnan(means)
+            scratch.add(means[None])
+        by_sample = scratch.array()
+    covered = np.flatnonzero(is_covered)
     if not len(covered):
         raise InputError(f"No segment of {source} lies over a gene. Check that its positions are in bases.")
     account.note("copy number: segments are mapped to genes by their mean over each gene.")
     names, labels = list(genes.index[covered]), [str(label) for label, _ in samples]
-    return RawMatrix(source, "gene", names, [""] * len(names), labels, values[:, covered].T, scale=scale)
+    values = take_rows(transposed(by_sample), covered)
+    return RawMatrix(source, "gene", names, [""] * len(names), labels, values, scale=scale)
 
 
 def _one_file_each(files: Sequence[Segments], account: Account) -> list[Segments]:
@@ -122,9 +128,13 @@ def _overlap_means(starts: Ints, stops: Ints, values: Floats, gene_starts: Ints,
     first, last = np.searchsorted(edges, gene_starts, "right"), np.searchsorted(edges, gene_stops, "left")
     # Most genes lie inside one piece and take its value exactly, so that they tie.
     means = divide(level[first], depth[first])
-    for gene in np.flatnonzero(last > first):
-        pieces = slice(first[gene], last[gene] + 1)
-        lengths = np.diff([gene_starts[gene], *edges[first[gene] : last[gene]], gene_stops[gene]])
-        covered = lengths @ depth[pieces]
-        means[gene] = lengths @ level[pieces] / covered if covered else np.nan
+    # The other genes have a row for each piece that they overlap.
+    split = np.flatnonzero(last > first)
+    counts = last[split] - first[split] + 1
+    owners = np.repeat(np.arange(len(split)), counts)
+    genes = split[owners]
+    pieces = first[genes] + np.arange(len(genes)) - (np.cumsum(counts) - counts)[owners]
+    limits = np.concatenate([[-np.inf], edges, [np.inf]])
+    lengths = np.minimum(limits[pieces + 1], gene_stops[genes]) - np.maximum(limits[pieces], gene_starts[genes])
+    means[split] = divide(np.bincount(owners, lengths * level[pieces]), np.bincount(owners, lengths * depth[pieces]))
     return means

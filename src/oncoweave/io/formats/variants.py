@@ -1,8 +1,10 @@
 """Tables of variants, read as genes by sequenced samples: 1 where a sound somatic call changes the protein."""
 
-from collections import Counter
+import sys
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import groupby
 
 import numpy as np
@@ -14,7 +16,7 @@ from oncoweave.io.formats.consequences import Effect, effect_of, failed_filters,
 from oncoweave.io.formats.headings import columns_matching
 from oncoweave.io.formats.tool_headers import settle_header
 from oncoweave.io.formats.variant_tables import Call, Layout, layout_of, positions_of, table_calls
-from oncoweave.io.matrices.raw import RawMatrix
+from oncoweave.io.matrices.raw import RawMatrix, ScratchRows
 from oncoweave.io.sample_names import sample_of_table
 from oncoweave.io.tables.cells import is_gap
 from oncoweave.io.tables.table import Table
@@ -62,23 +64,24 @@ def read_variants(tables: Iterable[Table], account: Account, sequenced: Iterable
     _refuse_unusable(tally, source)
     _report(tally, account)
 
-    genes = sorted({gene for gene, _ in tally.mutated})
-    samples = sorted(tally.samples - {""})
-    row_of = {gene: row for row, gene in enumerate(genes)}
+    genes, samples = sorted(tally.mutated), sorted(tally.samples - {""})
     column_of = {sample: column for column, sample in enumerate(samples)}
-    values = np.zeros((len(genes), len(samples)), dtype=np.float32)
-    for gene, sample in tally.mutated:
-        values[row_of[gene], column_of[sample]] = 1
+    with ScratchRows(len(samples)) as scratch:
+        for gene in genes:
+            row = np.zeros((1, len(samples)), dtype=np.float32)
+            row[0, [column_of[sample] for sample in tally.mutated[gene]]] = 1
+            scratch.add(row)
+        values = scratch.array()
     return RawMatrix(source, "gene", genes, [""] * len(genes), samples, values, unlisted_are_zero=True)
 
 
 @dataclass
 class _Tally:
-    """The mutated genes of each sample, and what became of the other variants."""
+    """The samples in which each gene is mutated, and what became of the other variants."""
 
     samples: set[str]
-    mutated: set[tuple[str, str]] = field(default_factory=set)
-    germline: set[tuple[str, str]] = field(default_factory=set)
+    mutated: dict[str, list[str]] = field(default_factory=partial(defaultdict, list))
+    germline: dict[str, list[str]] = field(default_factory=partial(defaultdict, list))
     failed_flags: Counter[str] = field(default_factory=Counter)
     unknown_classes: Counter[str] = field(default_factory=Counter)
     changing: int = 0
@@ -89,19 +92,22 @@ class _Tally:
 
     def add(self, sample: str, rows: Sequence[Call]) -> None:
         """Count one variant, from its rows."""
+        # A pan-cancer file has millions of rows, which can share one copy of each name.
+        sample = sys.intern(sample)
         self.samples.add(sample)
         changes = [change for row in rows for change in row.changes]
         if not changes:
             return
         gravest = min((consequence for _, consequence in changes), key=effect_of)
         genes = {gene for gene, consequence in changes if effect_of(consequence) == Effect.CHANGES_PROTEIN}
-        hits = {(gene, sample) for gene in genes if sample and not is_gap(gene)}
+        hits = [gene for gene in genes if sample and not is_gap(gene)]
         if flags := failed_filters(rows[0].filter):
             self.failed += 1
             self.failed_flags.update(flags)
         elif not is_somatic(rows[0].status):
             self.not_somatic += 1
-            self.germline |= hits
+            for gene in hits:
+                self.germline[gene].append(sample)
         elif effect_of(gravest) == Effect.LEAVES_PROTEIN:
             self.silent += 1
         elif effect_of(gravest) == Effect.UNKNOWN:
@@ -110,7 +116,8 @@ class _Tally:
             self.unnamed += 1
         else:
             self.changing += 1
-            self.mutated |= hits
+            for gene in hits:
+                self.mutated[gene].append(sample)
 
 
 def _layout(table: Table) -> Layout:

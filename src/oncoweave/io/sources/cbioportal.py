@@ -10,12 +10,13 @@ from pathlib import Path
 import numpy as np
 
 from oncoweave.cohort.clinical import plain_name
+from oncoweave.engine.runner import block_rows, spans
 from oncoweave.errors import InputError, some
 from oncoweave.io.context import Context, Pending, Plan
 from oncoweave.io.formats.genome_build import named_build
 from oncoweave.io.formats.variants import read_variants
 from oncoweave.io.matrices.loading import load_matrix
-from oncoweave.io.matrices.raw import RawMatrix
+from oncoweave.io.matrices.raw import RawMatrix, ScratchRows, release
 from oncoweave.io.sources.arrays import arrays_named
 from oncoweave.io.sources.cbioportal_meta import DATATYPES, Profile, is_meta, read_keys, study_folder
 from oncoweave.io.sources.profiles import Offer, choose_profile, refuse_unknown_profiles
@@ -222,11 +223,18 @@ def _within_panels(
     }
     symbols = [resolve_gene(feature).symbol for feature in raw.features]
     added = sorted({gene for panel in used for gene in genes.get(panel, ())} - set(symbols)) if add_genes else []
-    values = np.vstack([raw.values, np.zeros((len(added), len(raw.labels)), dtype=np.float32)])
-    for panel in used:
-        members = panels == panel
-        on_panel = np.isin(symbols + added, list(genes.get(panel, ()))) | (np.abs(values[:, members]) > 0).any(axis=1)
-        values[np.ix_(~on_panel, members)] = np.nan
+    members = {panel: panels == panel for panel in used}
+    listed = {panel: np.isin(symbols + added, list(genes.get(panel, ()))) for panel in used}
+    with ScratchRows(len(panels)) as scratch:
+        for rows in spans(len(symbols) + len(added), block_rows(len(panels))):
+            block, is_in_file = np.zeros((len(rows), len(panels)), dtype=np.float32), rows < len(symbols)
+            block[is_in_file] = raw.values[rows[is_in_file]]
+            release(raw.values)
+            for panel in used:
+                on_panel = listed[panel][rows] | (np.abs(block[:, members[panel]]) > 0).any(axis=1)
+                block[np.ix_(~on_panel, members[panel])] = np.nan
+            scratch.add(block)
+        values = scratch.array()
     if undefined := [panel for panel in used if panel not in genes]:
         context.account.note(
             f"The study lists no genes for the panel {some(undefined)}, so its altered genes are used as the gene list."

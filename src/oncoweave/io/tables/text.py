@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 
+from oncoweave.engine.memory_check import check_memory
 from oncoweave.errors import InputError, is_disk_full
 from oncoweave.io import limits
 
@@ -68,6 +69,7 @@ def _bounded_lines(file: io.TextIOWrapper, path: Path) -> Iterator[str]:
             raise InputError(f"{path} is past the limit of {limits.UNPACKED_BYTES // 10**9} GB unpacked.")
         if spare_empty_lines < 0:
             raise InputError(f"{path} is past the limit of {limits.EMPTY_LINES:,} empty lines. Remove them.")
+        check_memory()
         yield line
 
 
