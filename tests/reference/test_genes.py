@@ -1,6 +1,11 @@
+import gzip
+import runpy
+from pathlib import Path
+
 import pytest
 
 from oncoweave.errors import InputError
+from oncoweave.reference import renamed
 from oncoweave.reference.gene_sets import hallmark_sets, parse_gmt
 from oncoweave.reference.genes import resolve_gene, resolve_genes
 
@@ -32,3 +37,9 @@ def test_gene_sets_use_current_symbols():
 def test_a_bad_gmt_is_refused(lines):
     with pytest.raises(InputError, match="sets.gmt"):
         parse_gmt(lines, "sets.gmt")
+
+
+def test_the_shipped_list_of_renamed_genes_is_what_resolving_them_gives():
+    text = runpy.run_path(str(Path(__file__).parents[2] / "tools/build_renamed.py"))["text"]
+    assert gzip.decompress(renamed.FILE.read_bytes()).decode() == text(), "Run python tools/build_renamed.py."
+    assert all(resolve_gene(gene).symbol == gene for genes in hallmark_sets().values() for gene in genes)

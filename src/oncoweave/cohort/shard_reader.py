@@ -13,7 +13,7 @@ import numpy as np
 from oncoweave.cohort.layer import SampleReader, Stored
 from oncoweave.cohort.shards import blosc, shard_file
 from oncoweave.cohort.store_files import Stamp, read_into, stamp_of, values_file
-from oncoweave.stats.arrays import Ints
+from oncoweave.stats.arrays import Ints, columns_of
 
 # Reading through a gap of this size costs less than a further call to the system.
 _SKIPPED_BYTES = 2**13
@@ -98,8 +98,7 @@ class ShardReader(SampleReader):
 
         # Each sample moves left by the shards before its own that were not read.
         columns = self.places[samples] - np.cumsum(self.widths * ~is_needed)[shards]
-        if not np.array_equal(columns, np.arange(values.shape[1])):
-            values = values.take(columns, axis=1)
+        values = columns_of(values, columns)
         return values if np.array_equal(rows, features) else values[order]
 
     def _read_shard(self, number: int, rows: Ints, wanted: Ints) -> Stored:

@@ -18,7 +18,7 @@ import pandas as pd
 
 from oncoweave.cohort.layer import Layer, Stored
 from oncoweave.engine.runner import Runner, block_rows, spans
-from oncoweave.stats.arrays import Ints
+from oncoweave.stats.arrays import Ints, columns_of
 
 _CALLS = ("binary", "gistic", "dosage")
 _FEWEST_SAMPLES, _MOST_SAMPLES = 32, 512
@@ -122,7 +122,7 @@ class LayerWriter:
         encode = blosc().encode if self._compressed else np.ndarray.tobytes
         chunks = []
         for shard in self._shards:
-            own = np.ascontiguousarray(padded.take(shard.samples, axis=1), dtype="<f4")
+            own = np.ascontiguousarray(columns_of(padded, shard.samples), dtype="<f4")
             chunks.append([encode(chunk) for chunk in own.reshape(-1, self._chunk_rows, len(shard.samples))])
         return values, chunks
 

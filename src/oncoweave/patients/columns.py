@@ -8,12 +8,14 @@ from oncoweave.cohort.clinical import as_levels, cancer_column, columns_named, p
 from oncoweave.cohort.cohort import Cohort
 from oncoweave.cohort.samples import one_tumour_each
 from oncoweave.patients.terms import read_term
-from oncoweave.patients.terms.columns import column_names, column_values
+from oncoweave.patients.terms.columns import column_values
 
 
 def columns_by_patient(cohort: Cohort, samples: "pd.Series[str]") -> pd.DataFrame:
     """Return every column for the patients who index `samples`, each with the values that it has as a term."""
-    columns = {name: column_values(name, cohort, samples) for name in column_names(cohort)}
+    # One look-up serves all the columns that only the clinical table has.
+    columns = dict(cohort.clinical.reindex(samples.index).items())
+    columns |= {name: column_values(name, cohort, samples) for name in cohort.sample_data.columns}
     return pd.DataFrame(columns, index=samples.index)
 
 

@@ -1,12 +1,14 @@
 """Gene sets, and where their members sit among a layer's features."""
 
 import gzip
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
 
 import numpy as np
 
 from oncoweave.errors import InputError
 from oncoweave.reference.genes import TABLES, resolve_gene
+from oncoweave.reference.renamed import current_symbol
 from oncoweave.stats.arrays import Ints
 
 GeneSets = Mapping[str, frozenset[str]]
@@ -31,16 +33,20 @@ def parse_gmt(lines: Iterable[str], source: str) -> GeneSets:
     return sets
 
 
+def gmt_rows(name: str) -> Iterator[list[str]]:
+    """Yield the cells of each line of a shipped GMT file."""
+    text = gzip.decompress((TABLES / f"{name}.gmt.gz").read_bytes()).decode()
+    return (line.split("\t") for line in text.splitlines())
+
+
+@cache
 def hallmark_sets() -> GeneSets:
-    with gzip.open(TABLES / "hallmark.gmt.gz", "rt", encoding="utf-8") as file:
-        return parse_gmt(file, "hallmark.gmt.gz")
+    return {name: frozenset(map(current_symbol, genes)) for name, _, *genes in gmt_rows("hallmark")}
 
 
 def go_sets() -> GeneSets:
     """GO's biological processes of 10 to 500 genes, named as "term (GO:id)". Their symbols are current already."""
-    with gzip.open(TABLES / "go_processes.gmt.gz", "rt", encoding="utf-8") as file:
-        rows = (line.rstrip("\n").split("\t") for line in file)
-        return {f"{term} ({code})": frozenset(genes) for term, code, *genes in rows}
+    return {f"{term} ({code})": frozenset(genes) for term, code, *genes in gmt_rows("go_processes")}
 
 
 def locate_sets(sets: GeneSets, genes: Sequence[str], *, smallest: int, largest: int) -> dict[str, Ints]:

@@ -4,15 +4,21 @@ from functools import cache
 
 import pandas as pd
 
-from oncoweave.reference.genes import TABLES, resolve_gene
+from oncoweave.reference.genes import TABLES
+from oncoweave.reference.renamed import current_symbol
 
 
-def _by_current_symbol(name: str) -> pd.DataFrame:
+def by_shipped_id(name: str) -> pd.DataFrame:
+    """Return a table by its own symbols, each joined by `|` to any Entrez id."""
     table = pd.read_csv(TABLES / f"{name}.tsv.gz", sep="\t", dtype={"entrez": str}, keep_default_na=False, na_values="")
     entrez = table["entrez"].fillna("") if "entrez" in table else [""] * len(table)
     ids = [f"{gene}|{number}" if number else gene for gene, number in zip(table["gene"], entrez, strict=True)]
-    table.index = pd.Index([resolve_gene(one).symbol.split("|")[0] for one in ids])
+    table.index = pd.Index(ids)
     return table.drop(columns=["gene", "entrez"], errors="ignore")
+
+
+def _by_current_symbol(name: str) -> pd.DataFrame:
+    return by_shipped_id(name).rename(index=current_symbol)
 
 
 def _once_each(table: pd.DataFrame) -> pd.DataFrame:

@@ -6,6 +6,7 @@ import platform
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
@@ -19,6 +20,7 @@ from oncoweave.version import VERSION
 
 IN_MEMORY = "oncoweave-in-memory-"
 """The start of the name of a temporary folder, which holds the cohorts and tables that Python gave to options."""
+_version_of = cache(version)
 _LIBRARIES = ("numpy", "scipy", "pandas", "numba")
 
 
@@ -88,7 +90,7 @@ class Provenance:
             options={name: _without_temporary_paths(value) for name, value in settings.items()},
             inputs=inputs,
             versions={"oncoweave": VERSION, "python": platform.python_version()}
-            | {library: version(library) for library in _LIBRARIES},
+            | {library: _version_of(library) for library in _LIBRARIES},
             fingerprint=hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest(),
             style=Style.parse(options.model_dump(include=set(Style.model_fields))),
         )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from oncoweave.stats.arrays import Floats, Ints, divide
+from oncoweave.stats.arrays import Floats, Ints
 from oncoweave.stats.jit import inner_kernel, leaf_kernel, summing_kernel
 
 
@@ -47,7 +47,8 @@ def sums_about(values: Floats, origin: float) -> tuple[float, float, float]:
 
 def standardise(values: Floats, mean: Floats, sd: Floats) -> Floats:
     """Rows as z-scores, with gaps and constant rows at 0."""
-    scores = divide(values - mean[:, None], sd[:, None])
+    scores: Floats = (values - mean[:, None]).astype(np.float64, copy=False)
+    scores /= np.where(sd > 0, sd, np.nan)[:, None]
     scores[np.isnan(scores)] = 0.0
     return scores
 

@@ -56,5 +56,6 @@ def _unit_remainders(rows: Floats, known: Floats) -> Floats:
 
 
 def _sums_and_maxima(residuals: Floats, known: Floats, values: Floats, _: Ints) -> tuple[Floats, Floats]:
-    squares = (residuals @ _unit_remainders(values, known).T) ** 2
+    squares = residuals @ _unit_remainders(values, known).T
+    np.square(squares, out=squares)
     return squares.sum(axis=1), squares.max(axis=1)

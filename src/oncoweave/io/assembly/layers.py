@@ -16,7 +16,7 @@ from oncoweave.errors import InputError, ScaleError
 from oncoweave.io.assembly.features import Feature, name_features
 from oncoweave.io.assembly.sample_ids import Column
 from oncoweave.io.matrices.raw import RawMatrix, release
-from oncoweave.stats.arrays import Bools, Ints
+from oncoweave.stats.arrays import Bools, Ints, columns_of
 from oncoweave.vocabulary import LayerName, Scale
 
 _FEATURES_JUDGED, _MOST_CELLS_JUDGED = 2000, 2**22
@@ -114,7 +114,7 @@ def _further_rows(features: "pd.Index[str]", found: Mapping[str, Feature]) -> di
 
 def _cells(part: _Part, features: Ints) -> Stored:
     rows = part.rows[features]
-    values = part.values[rows].take(part.columns, axis=1)
+    values = columns_of(part.values[rows], part.columns)
     release(part.values)
     values[rows < 0] = np.nan
     for place in np.flatnonzero(np.isin(features, list(part.further_rows))) if part.further_rows else ():

@@ -26,9 +26,11 @@ def pooled_null_p(observed: Floats, null: Floats, overlap: float = 0) -> Floats:
     inside, size = (null[usable] - mean[:, None]) / sd[:, None], size[:, None]
     left_out = inside * np.sqrt(divide(size * (size - 2), np.maximum((size - 1) ** 2 - size * inside**2, 1e-12)))
     columns = [np.sort(column[~np.isnan(column)]) for column in left_out.T]
-    beyond = np.array([len(column) - np.searchsorted(column, scores) for column in columns], ndmin=2)
+    # A search is several times as fast for values that come in order.
+    order = np.argsort(scores)
+    beyond = np.array([len(column) - np.searchsorted(column, scores[order]) for column in columns], ndmin=2)
     p = np.full(len(observed), np.nan)
     if usable.any():
         pooled = permutation_p(beyond.sum(axis=0), size.sum())
-        p[usable] = np.maximum(pooled, beyond.max(axis=0) / (_BUNCHING * len(scores)))
+        p[np.flatnonzero(usable)[order]] = np.maximum(pooled, beyond.max(axis=0) / (_BUNCHING * len(scores)))
     return p

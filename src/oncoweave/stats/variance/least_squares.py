@@ -25,7 +25,13 @@ class Gram:
 
     @classmethod
     def of(cls, rows: Floats) -> Self:
-        return cls(rows @ rows.swapaxes(-1, -2))
+        products = np.empty((*rows.shape[:-1], rows.shape[-2]))
+        if products.size:
+            # For an array times its own transpose, numpy takes a routine that is three times as slow on so few rows.
+            products[..., :-1, :] = rows[..., :-1, :] @ rows.swapaxes(-1, -2)
+            products[..., -1, :-1] = products[..., :-1, -1]
+            products[..., -1, -1] = np.vecdot(rows[..., -1, :], rows[..., -1, :])
+        return cls(products)
 
     @cached_property
     def present(self) -> Bools:

@@ -26,7 +26,8 @@ def orthonormal_basis(terms: Floats) -> Floats:
 
 def residuals(values: Floats, basis: Floats) -> Floats:
     flat = values.reshape(-1, values.shape[-1])
-    return np.asarray((flat - (flat @ basis.T) @ basis).reshape(values.shape))
+    fitted = (flat @ basis.T) @ basis
+    return np.asarray(np.subtract(flat, fitted, out=fitted).reshape(values.shape))
 
 
 def unit_residuals(values: Floats, basis: Floats) -> Floats:
