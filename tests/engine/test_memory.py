@@ -4,7 +4,7 @@ import shutil
 import sys
 import threading
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,12 +13,18 @@ import pandas as pd
 import pytest
 
 import oncoweave as ow
+from oncoweave.analyses.regulation.memory import with_room
+from oncoweave.analyses.regulation.options import RegulationOptions
+from oncoweave.analyses.regulation.references import References
+from oncoweave.analyses.regulation.regulators import pca_bytes
+from oncoweave.cohort.account import Account
 from oncoweave.engine import memory_check
 from oncoweave.engine.checkpoints import Checkpoints
 from oncoweave.engine.memory import Budget, control_group_limits
 from oncoweave.engine.options import Limits, bytes_in
 from oncoweave.engine.runner import BLOCK_CELLS, Runner
 from oncoweave.errors import TooLittleDataError, TooLittleMemoryError
+from oncoweave.patients.selection import select_patients
 from tests.support import small_tables
 
 GB = 10**9
@@ -116,6 +122,25 @@ def test_too_many_patients_for_the_memory_are_refused_before_the_work(analysis, 
     cohort = ow.simulate(patients=8000, normals=0, genes=30, probes=0, mirnas=0, proteins=0, variants=50)
     with pytest.raises(TooLittleMemoryError, match=r"needs [\d.]+GB of memory for .* 8,000 patients"):
         getattr(ow, analysis)(cohort, memory="1GB", **options)
+
+
+def test_the_memory_that_regulation_asks_for_is_enough_for_its_random_blocks():
+    cohort = ow.simulate(patients=8000, normals=0, genes=3000, probes=0, mirnas=0, proteins=0, variants=0)
+    options = RegulationOptions(max_programmes=0)
+    selection, references = select_patients([cohort], "expression", options, Account()), References.read(options)
+    factors = int(cohort.layer("expression").features.isin(list(references.factors)).sum())
+    fitted = []
+    for bound in range(6 * GB // 10, 2 * GB, GB // 100):
+        with suppress(TooLittleMemoryError):
+            fitted.append(with_room(selection, references, Runner(1, budget=Budget(bound))))
+    assert fitted[0].budget.bound > 6 * GB // 10
+    assert fitted[0].each_holding(pca_bytes(factors, 8000), "").threads == 1
+
+
+def test_a_file_with_too_many_names_for_the_memory_is_refused(monkeypatch):
+    monkeypatch.setattr("oncoweave.io.assembly.assemble._BYTES_TO_NAME_A_ROW", GB // 40)
+    with pytest.raises(TooLittleMemoryError, match="memory for the names of 40 features"):
+        ow.read(expression=small_tables()[0], memory="1GB")
 
 
 def test_the_stacked_comparisons_of_many_cancers_are_refused_before_the_work(six_cancers):

@@ -4,6 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import oncoweave as ow
+from oncoweave.errors import StoreError
 from oncoweave.io.writing import safe_names, table_bytes
 
 
@@ -49,3 +51,12 @@ def test_tables_are_written_as_pandas_writes_them(monkeypatch, separator, exact)
     style = {"na_rep": "NA", "float_format": None if exact else "%.10g", "lineterminator": "\n"}
     for part in (table, table[:0], table[["a,\tb"]]):
         assert table_bytes(part, separator, exact=exact).decode() == part.to_csv(sep=separator, index=False, **style)
+
+
+def test_a_damaged_run_stops_the_report_and_says_that_the_new_run_is_saved(small_cohort, tmp_path):
+    result = ow.prognosis(small_cohort, screen_only=True)
+    result.save(tmp_path)
+    (tmp_path / "prognosis/page.json").write_text("")
+    with pytest.raises(StoreError, match=r"page.json is damaged.* The other runs are saved.* oncoweave report"):
+        result.save(tmp_path, name="again")
+    assert (tmp_path / "prognosis-again/genes.tsv").exists()

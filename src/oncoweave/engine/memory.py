@@ -87,14 +87,14 @@ class Budget:
         others = (self.bound - self.shared) * (shares - 1) // shares
         return replace(self, held=self.held + others, shared=self.shared + others)
 
-    def holding(self, size: float, what: str, shared: float = 0) -> Self:
+    def holding(self, size: float, what: str, shared: float = 0, instead: str = "") -> Self:
         """Return the budget with `size` more bytes spoken for. Refuse if that leaves no room for one thread."""
         needed = self.held + int(size) + THREAD_BYTES
         if needed > self.bound:
             figure = f"{math.ceil(needed / 10**8) / 10:g}GB"
             raise TooLittleMemoryError(
                 f"This needs {figure} of memory for {what}, and may use {self.bound / 10**9:.3g}GB. "
-                f"Give --memory {figure} on a machine that has it, or analyse fewer patients at a time."
+                f"Give --memory {figure} on a machine that has it{', or ' if instead else ''}{instead}."
             )
         return replace(self, held=self.held + int(size), shared=self.shared + int(shared))
 

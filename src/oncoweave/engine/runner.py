@@ -110,13 +110,13 @@ class Runner:
         """The bytes that an analysis may hold by choice, such as a matrix that it would otherwise read again."""
         return max(self.budget.free - max(self.budget.free // 4, THREAD_BYTES), 0)
 
-    def holding(self, size: float, what: str, *, shared: float = 0) -> Self:
+    def holding(self, size: float, what: str, *, shared: float = 0, instead: str = "") -> Self:
         """Return the runner for work during which `size` bytes are held. What cannot fit is refused.
 
-        Call it before the work starts. `what` completes "This needs 2GB of memory for ...". Each cancer
-        that runs beside another is taken to need `size` again, less the part that is `shared`.
+        Call it before the work starts. `what` completes "This needs 2GB of memory for ...", and `instead` says how to
+        need less. Each cancer that runs beside another is taken to need `size` again, less the part that is `shared`.
         """
-        return replace(self, budget=self.budget.holding(size, what, shared))
+        return replace(self, budget=self.budget.holding(size, what, shared, instead))
 
     def each_holding(self, size: float, what: str) -> Self:
         """Return the runner for tasks that each hold `size` bytes. It runs as many at once as fit, or refuses."""

@@ -1,6 +1,7 @@
 """What the readers of one import share."""
 
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,8 @@ class Context:
     options: ImportOptions
     scratch: Path
     """Where archives are unpacked. It is gone once the cohort is made."""
+    open_files: ExitStack = field(default_factory=ExitStack)
+    """What is closed once the cohort is made."""
     account: Account = field(default_factory=Account)
     platform: Path | None = None
     """A table that gives each probe's gene, or each bead's probe."""

@@ -1,7 +1,7 @@
 """Which files an import will read: those given to flags, and those found in a download."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
@@ -72,8 +72,8 @@ class Request:
         given = self.given
         named = (*given.layers.values(), *given.normals.values(), *given.clinical, given.samples)
         paths = [one for one in (*named, self.antibody_map, self.platform) if isinstance(one, str | Path)]
-        with _room_for_scratch(), TemporaryDirectory() as scratch:
-            context = Context(self.options, Path(scratch), platform=self.platform, preview=preview)
+        with _room_for_scratch(), TemporaryDirectory() as scratch, ExitStack() as open_files:
+            context = Context(self.options, Path(scratch), open_files, platform=self.platform, preview=preview)
             context.flagged = {user_path(path).resolve() for path in paths}
             try:
                 yield context

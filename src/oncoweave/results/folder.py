@@ -1,7 +1,7 @@
 """The results folder: one folder for each run, and one report that covers them all."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -42,7 +42,7 @@ class Contents:
     tables: Mapping[str, pd.DataFrame]
     summary: Mapping[str, Any]
     models: Mapping[str, "Model"]
-    page: Page
+    page: Callable[[], Page]
 
 
 def folder_name(analysis: str, name: str | None) -> str:
@@ -78,9 +78,9 @@ def save_run(
     destination = ["--out", str(results)]
     if name:
         destination += ["--name", name]
-    parts = {Path(): pooled}
-    for cancer, safe_name in safe_names(cancers).items():
-        parts[Path("by-cancer", safe_name)] = cancers[cancer]
+    parts = {Path(): (_pooled_name(provenance, has_cancers=bool(cancers)), pooled)}
+    folder_names = safe_names(cancers)
+    parts |= {Path("by-cancer", folder_names[cancer]): (cancer, contents) for cancer, contents in cancers.items()}
     until_in_place = ExitStack()
 
     def before_swap() -> None:
@@ -88,11 +88,13 @@ def save_run(
         mark_out_of_date(results)
 
     with until_in_place, RUN.write(folder, provenance.fingerprint, replace=replace, before_swap=before_swap) as staged:
-        for place, contents in parts.items():
-            _write_contents(staged / place, contents, provenance.command_line(*destination))
-        named = {_pooled_name(provenance, has_cancers=bool(cancers)): pooled, **cancers}
-        write_gene_index(staged, analysis, {scope: (part.tables, part.page) for scope, part in named.items()})
-        methods = {"methods": pooled.page.methods, "references": pooled.page.references}
+        scopes = {}
+        for place, (scope, contents) in parts.items():
+            page = contents.page().model_copy(update={"command": provenance.command_line(*destination)})
+            _write_contents(staged / place, contents, page)
+            scopes[scope] = contents.tables, page.model_copy(update={"sections": []})
+        write_gene_index(staged, analysis, scopes)
+        methods = {"methods": pooled.page().methods, "references": pooled.page().references}
         (staged / "provenance.json").write_bytes(json_bytes(provenance.to_json(*destination) | methods))
 
 
@@ -108,7 +110,7 @@ def _runs_locked(results: Path) -> AbstractContextManager[None]:
     return locked(results / REPORT, "runs")
 
 
-def _write_contents(folder: Path, contents: Contents, command: str) -> None:
+def _write_contents(folder: Path, contents: Contents, page: Page) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for name, table in contents.tables.items():
         with (folder / f"{name}.tsv").open("wb") as file:
@@ -116,7 +118,7 @@ def _write_contents(folder: Path, contents: Contents, command: str) -> None:
     for name, model in contents.models.items():
         (folder / f"{name}.json").write_bytes(model.to_bytes())
     (folder / "summary.json").write_bytes(json_bytes(contents.summary))
-    (folder / "page.json").write_bytes(contents.page.model_copy(update={"command": command}).model_dump_json().encode())
+    (folder / "page.json").write_bytes(page.model_dump_json().encode())
 
 
 def is_current(folder: Path, provenance: Provenance) -> bool:
@@ -133,7 +135,14 @@ def is_current(folder: Path, provenance: Provenance) -> bool:
 
 def renew_report(results: Path) -> Path:
     with writing(results / REPORT), _runs_locked(results):
-        write_file(results / REPORT, render_report(read_chapters(results), overview=overview_of(results)).encode())
+        try:
+            report = render_report(read_chapters(results), overview=overview_of(results))
+        except StoreError as error:
+            raise StoreError(
+                f"{error} The other runs are saved, but the report waits for this one. Once it is run again or its "
+                f"folder is removed, run: oncoweave report {results}"
+            ) from error
+        write_file(results / REPORT, report.encode())
     leave_report_to_renew(None)
     return results / REPORT
 

@@ -3,7 +3,8 @@
 import zipfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any
 
 import numpy as np
 import pandas as pd
@@ -19,10 +20,11 @@ EVIDENCE_COLUMNS = tuple(EVIDENCE.names)
 
 _REPORT_BYTES = 2_000_000
 _REPORT_ROWS = 150_000
-_ROWS_AT_ONCE = 200_000
+_ROWS_AT_ONCE = 100_000
 # With more rows than this, as on a methylation array, a single cancer keeps one feature for each gene and measure.
 _MOST_ROWS_OF_A_CANCER = 100_000
 _SAMPLED_ROWS = 300
+_MOST_BYTES_HELD = 2**24
 
 Tables = Mapping[str, pd.DataFrame]
 Scopes = Mapping[str, tuple[Tables, Page]]
@@ -30,8 +32,14 @@ Scopes = Mapping[str, tuple[Tables, Page]]
 
 def write_gene_index(folder: Path, analysis: str, scopes: Scopes) -> None:
     """Write a run's index. `scopes` gives the tables and page of all patients together, then of each cancer."""
+    with SpooledTemporaryFile(_MOST_BYTES_HELD, dir=str(folder)) as spool:
+        _write_index(folder, analysis, scopes, spool)
+
+
+def _write_index(folder: Path, analysis: str, scopes: Scopes, spool: IO[bytes]) -> None:
+    """The pieces of the full shards wait in `spool`, and `full` lists where each starts and how long it is."""
     pooled, (pooled_tables, pooled_page) = next(iter(scopes.items()))
-    full = [bytearray() for _ in range(SHARDS)]
+    full: list[list[tuple[int, int]]] = [[] for _ in range(SHARDS)]
     findings, strongest = bytearray(), pd.DataFrame()
     genes: set[str] = set()
     measures: set[str] = set()
@@ -39,7 +47,7 @@ def write_gene_index(folder: Path, analysis: str, scopes: Scopes) -> None:
     for batch, weaker_features in _batches(scopes):
         left_out += weaker_features
         for shard, piece in zip(full, _shards(batch), strict=True):
-            shard += piece
+            shard.append((spool.tell(), spool.write(piece)))
         if (evidence := batch.get("evidence")) is None:
             continue
         rows += len(evidence)
@@ -50,8 +58,8 @@ def write_gene_index(folder: Path, analysis: str, scopes: Scopes) -> None:
     if not rows:
         return
 
-    members = {"findings": findings} | {f"full/{place}": shard for place, shard in enumerate(full)}
-    is_small = rows <= _REPORT_ROWS and sum(map(len, full)) <= _REPORT_BYTES
+    members = {"findings": findings}
+    is_small = rows <= _REPORT_ROWS and spool.tell() <= _REPORT_BYTES
     has_brief, whole = len(scopes) > 1 or not is_small, True
     if has_brief:
         charts = _chart_tables(pooled, pooled_tables, pooled_page)
@@ -74,6 +82,13 @@ def write_gene_index(folder: Path, analysis: str, scopes: Scopes) -> None:
         archive.writestr(zipfile.ZipInfo("about"), pack(as_json(about)))
         for name, content in members.items():
             archive.writestr(zipfile.ZipInfo(name), content)
+        for place, shard in enumerate(full):
+            archive.writestr(zipfile.ZipInfo(f"full/{place}"), b"".join(_piece(spool, *where) for where in shard))
+
+
+def _piece(spool: IO[bytes], start: int, size: int) -> bytes:
+    spool.seek(start)
+    return spool.read(size)
 
 
 def _sole_cancer(page: Page) -> str | None:

@@ -95,13 +95,7 @@ class Result:
     @cached_property
     def page(self) -> Page:
         """The result's part of the report."""
-        left_out = [(entry.what, entry.count, entry.reason, entry.examples) for entry in self.account.left_out]
-        update = {
-            "left_out": left_out,
-            "notes": self.account.notes,
-            "command": self.provenance.command_line(),
-        }
-        return self.draw().in_style(self.provenance.style).model_copy(update=update)
+        return _page_of(self)
 
     def drawn(self) -> "Result":
         """Return the result with its page made now, so that the work behind it can be freed or left on a worker."""
@@ -148,11 +142,20 @@ class Result:
 
 def save_without_figures(result: Result, results: Path, name: str | None, replace: bool) -> None:
     """Save the tables, models and pages. The report and the figures' files are the caller's to make."""
-    cancers = {cancer: _contents(own) for cancer, own in result.by_cancer.items()}
-    save_run(results, result.analysis, _contents(result), cancers, result.provenance, name, replace)
+    # Each cancer's page is made as it is written, and is not kept: together they can take more memory than all else.
+    cancers = {cancer: _contents(own, partial(_page_of, own)) for cancer, own in result.by_cancer.items()}
+    save_run(
+        results, result.analysis, _contents(result, lambda: result.page), cancers, result.provenance, name, replace
+    )
 
 
-def _contents(result: Result) -> Contents:
+def _page_of(result: Result) -> Page:
+    left_out = [(entry.what, entry.count, entry.reason, entry.examples) for entry in result.account.left_out]
+    update = {"left_out": left_out, "notes": result.account.notes, "command": result.provenance.command_line()}
+    return result.draw().in_style(result.provenance.style).model_copy(update=update)
+
+
+def _contents(result: Result, page: Callable[[], Page]) -> Contents:
     # Tables on a shelf stay there until each is written.
     tables = ChainMap({"left_out": result.account.table()}, cast(dict[str, pd.DataFrame], result.tables))
-    return Contents(tables, result.summary, result.models, result.page)
+    return Contents(tables, result.summary, result.models, page)

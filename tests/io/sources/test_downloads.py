@@ -10,12 +10,13 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
 
 import oncoweave as ow
 from oncoweave.errors import InputError, OutputError
 from oncoweave.io import limits
 from oncoweave.io.formats.geo import series_clinical
-from tests.support import left_out, matrix
+from tests.support import left_out, matrix, small_tables
 
 
 def write(folder, files):
@@ -258,6 +259,20 @@ def test_an_export_imports_as_it_was(name, tmp_path):
     pd.testing.assert_frame_equal(again.endpoint().table, cohort.endpoint().table)
     with pytest.raises(OutputError):
         ow.export(ow.read(expression=matrix("AB")), tmp_path / name)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix, sparse.csc_matrix])
+def test_an_h5ad_file_is_read_in_blocks_and_closed(form, tmp_path, monkeypatch):
+    anndata = pytest.importorskip("anndata")
+    monkeypatch.setattr("oncoweave.io.sources.annotated.block_rows", lambda _: 7)
+    values, path = small_tables()[0], tmp_path / "x.h5ad"
+    names = {"obs": pd.DataFrame(index=values.columns), "var": pd.DataFrame(index=values.index)}
+    anndata.AnnData(form(values.T.to_numpy()), **names).write_h5ad(path)
+    assert ow.read(path).checksum == ow.read(expression=values).checksum
+    # A file that was left open could not be written again.
+    anndata.AnnData(**names).write_h5ad(path)
+    with pytest.raises(InputError, match="have no X"):
+        ow.read(path)
 
 
 def test_anndata_and_parquet(tmp_path):

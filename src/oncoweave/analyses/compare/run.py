@@ -32,6 +32,7 @@ from oncoweave.vocabulary import LAYER_TYPES, LayerName
 _BYTES_A_FEATURE = 700
 """One cancer's fits and tables."""
 _BYTES_A_STACKED_ROW = 450
+_FEWER = "compare fewer layers at a time, with --layers"
 
 
 def run(cohorts: Sequence[Cohort], options: CompareOptions, runner: Runner, provenance: Provenance) -> Result:
@@ -65,11 +66,15 @@ def run(cohorts: Sequence[Cohort], options: CompareOptions, runner: Runner, prov
 def _with_room(groups: Groups, layers: list[LayerName], runner: Runner) -> Runner:
     """Speak for one cancer's results, or for the table that stacks those of all, which is made after them."""
     cohorts, cancers = groups.patients.cohorts, len(groups.cancers)
-    features = sum(max(len(one.layer(name).features) for one in cohorts if name in one.layers) for name in layers)
+    # Copy number is compared by arm.
+    by_feature = [name for name in layers if name != "copy_number"]
+    features = sum(max(len(one.layer(name).features) for one in cohorts if name in one.layers) for name in by_feature)
     if cancers > 1:
         stacked = (_BYTES_A_STACKED_ROW * cancers + _BYTES_A_FEATURE) * features
-        runner.holding(stacked, f"the results of {features:,} features in each of {cancers} cancer types")
-    return runner.holding(_BYTES_A_FEATURE * features, f"the results of {features:,} features")
+        runner.holding(
+            stacked, f"the results of {features:,} features in each of {cancers} cancer types", instead=_FEWER
+        )
+    return runner.holding(_BYTES_A_FEATURE * features, f"the results of {features:,} features", instead=_FEWER)
 
 
 def _layers(cohorts: Sequence[Cohort], options: CompareOptions) -> list[LayerName]:

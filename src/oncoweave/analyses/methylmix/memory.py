@@ -26,7 +26,7 @@ def holding_features(selection: Patients, options: MethylMixOptions, runner: Run
         tumours = int(selection.table["cancer"].value_counts().max())
         size += _BYTES_AN_IMPUTED_BETA * probes * tumours
         what = f"imputing {probes:,} methylation features in {tumours:,} tumours"
-    return runner.holding(size, what)
+    return runner.holding(size, what, instead="leave out --impute" if options.impute else "")
 
 
 def holding_drivers(study: MethylationStudy, calls: Calls, runner: Runner) -> Runner:

@@ -30,4 +30,5 @@ def with_room(study: SurvivalStudy, runner: Runner) -> Runner:
         needed + for_patients(patients),
         f"a risk score of {features:,} features in {patients:,} patients",
         shared=for_patients(patients) - for_patients(largest_cancer),
+        instead="choose --score lasso or --screen-only" if "ridge" in options.kinds else "choose --screen-only",
     )

@@ -27,4 +27,8 @@ def with_room(selection: Patients, references: References, runner: Runner) -> Ru
     if options.hidden_factors or references.matrix is not None or options.relationship == "genome-wide":
         steps.append(_MATRICES * 8 * patients**2)
     tables = genes * (_BYTES_A_GENE + _POOLED_BYTES_A_GENE * (len(selection.cancers) - 1))
-    return runner.holding(max(*steps, tables), f"the regulators of {genes:,} genes in {patients:,} patients")
+    needed, what = max(*steps, tables), f"the regulators of {genes:,} genes in {patients:,} patients"
+    if options.random_blocks:
+        # Each block of random genes is spoken for as it is built, and one must fit.
+        runner.holding(needed + pca_bytes(factors, patients), what)
+    return runner.holding(needed, what)

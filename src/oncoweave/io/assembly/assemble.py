@@ -11,6 +11,7 @@ from oncoweave.cohort.account import Account
 from oncoweave.cohort.cohort import Cohort
 from oncoweave.cohort.layer import TITLES, Layer
 from oncoweave.engine.paths import user_path
+from oncoweave.engine.runner import Runner
 from oncoweave.errors import InputError, some
 from oncoweave.io.assembly.features import names_antibodies, read_antibody_map, without_clinical_columns
 from oncoweave.io.assembly.layers import build_layer, measured_columns
@@ -40,6 +41,8 @@ from oncoweave.io.options import ImportOptions
 from oncoweave.io.sources.detect import load_layer
 from oncoweave.vocabulary import LayerName
 
+_BYTES_TO_NAME_A_ROW = 450
+
 
 @dataclass(frozen=True)
 class _File:
@@ -57,6 +60,8 @@ def assemble(plan: Plan, antibody_map: Any, context: Context) -> Cohort:
     context.known_samples |= mentioned_ids([*sheets, *filter(None, [sample_sheet])])
     files = [_read_file(layer, source, False, sheets, context) for layer, source in plan.layers.items()]
     files += [_read_file(layer, source, True, sheets, context) for layer, source in plan.normals.items()]
+    rows = sum(len(file.raw.features) for file in files)
+    Runner().holding(_BYTES_TO_NAME_A_ROW * rows, f"the names of {rows:,} features")
 
     files, sample_sheet, sheets = _with_restored_ids(files, sample_sheet, sheets, context)
     links, keyed, about_samples = _link(files, sample_sheet, sheets, options, account)

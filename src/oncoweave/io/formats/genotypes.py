@@ -1,5 +1,6 @@
 """Germline genotypes from PLINK's bed or a VCF, as counts of one allele."""
 
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -29,9 +30,11 @@ def read_genotypes(path: Path, build: Build | None, account: Account) -> RawMatr
         variants, labels, values = _plink(path) if is_plink else _vcf(path, account)
     if not variants or not labels:
         raise InputError(f"{path} holds no genotypes.")
-    variants = [(plain_chromosome(chromosome), position, name) for chromosome, position, name in variants]
-    places = pd.DataFrame(variants, columns=["chromosome", "position", "name"])
-    names = [variant_name(*variant) for variant in variants]
+    plain = {chromosome: plain_chromosome(chromosome) for chromosome in {variant[0] for variant in variants}}
+    places = pd.DataFrame({"chromosome": [plain[one[0]] for one in variants], "position": [one[1] for one in variants]})
+    # Each variant is freed as it is named, since there may be millions.
+    backwards = (variants.pop() for _ in range(len(variants)))
+    names = [variant_name(plain[chromosome], position, name) for chromosome, position, name in backwards][::-1]
     raw = RawMatrix(str(path), "variant", names, [""] * len(names), labels, values, scale="dosage")
     return replace(raw, build=settle_build(places, build, str(path), account))
 
@@ -63,7 +66,7 @@ def _vcf(path: Path, account: Account) -> tuple[list[_Variant], list[str], Store
                 if len(record.ALT) != 1 or record.FILTER:
                     others += 1
                     continue
-                variants.append((record.CHROM, record.POS, record.ID or f"{record.REF}>{record.ALT[0]}"))
+                variants.append((sys.intern(record.CHROM), record.POS, record.ID or f"{record.REF}>{record.ALT[0]}"))
                 rows.add(dosage[record.gt_types][None])
             account.count_out("variants", "are not biallelic or failed a filter", others)
             return variants, list(vcf.samples), rows.array()

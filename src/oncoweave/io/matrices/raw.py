@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 
 from oncoweave.cohort.layer import Stored
+from oncoweave.engine.memory_check import check_memory
 from oncoweave.engine.runner import block_rows, spans
 from oncoweave.errors import InputError, some
 from oncoweave.stats.arrays import Floats, Ints
@@ -54,6 +55,7 @@ class ScratchRows:
         self._file.close()
 
     def add(self, rows: Floats | Stored) -> None:
+        check_memory()
         with np.errstate(over="ignore"):
             self._file.write(np.ascontiguousarray(rows, dtype=np.float32).data)
         self._count += len(rows)

@@ -9,13 +9,13 @@ from typing import Any
 import pandas as pd
 
 from oncoweave.cohort.clinical import plain_name
-from oncoweave.cohort.layer import TITLES
+from oncoweave.cohort.layer import TITLES, Stored
 from oncoweave.cohort.scales import SCALES
 from oncoweave.engine.extras import optional_library
 from oncoweave.engine.runner import block_rows
-from oncoweave.errors import InputError, some
+from oncoweave.errors import InputError, is_disk_full, some
 from oncoweave.io.context import Context, Pending, Plan
-from oncoweave.io.matrices.raw import RawMatrix, ScratchRows
+from oncoweave.io.matrices.raw import RawMatrix, ScratchRows, transposed
 from oncoweave.io.tables.text import reading, refuse_impostor
 from oncoweave.vocabulary import LAYER_TYPES, LayerName
 
@@ -37,16 +37,19 @@ def quiet_mudata() -> "warnings.catch_warnings[None]":
     return warnings.catch_warnings(action="ignore", category=FutureWarning)
 
 
-def open_annotated(path: Path) -> Any:
+def open_annotated(path: Path, context: Context) -> Any:
+    """Open a file whose values stay on the disk until they are read."""
     single = path.suffix.lower() == ".h5ad"
     library = optional_library("anndata" if single else "mudata", "exchange", f"Reading {path.suffix}")
     with reading(path):
         refuse_impostor(path)
     try:
         with quiet_mudata():
-            return library.read_h5ad(path) if single else library.read_h5mu(path)
+            data = (library.read_h5ad if single else library.read_h5mu)(path, backed="r")
     except Exception as error:  # h5py and anndata raise many kinds for one cause.
         raise InputError(f"{path} is cut short or is not {path.suffix[1:]} ({error}).") from error
+    context.open_files.callback(data.file.close)
+    return data
 
 
 def plan(data: Any, only: LayerName | None) -> Plan:
@@ -67,18 +70,31 @@ def plan(data: Any, only: LayerName | None) -> Plan:
 
 
 def _load(layer: LayerName, data: Any, _: Context) -> RawMatrix:
-    if data.X is None:
-        raise InputError(f"The {TITLES[layer]} data have no X. Put the values there.")
-    with ScratchRows(data.n_vars) as rows:
-        for start in range(0, data.n_obs, step := block_rows(data.n_vars)):
-            block = data.X[start : start + step]
-            rows.add(block.toarray() if hasattr(block, "toarray") else block)
-        values = rows.array()
+    try:
+        values = _by_feature(data.X, layer)
+    except (KeyError, OSError) as error:  # A file that is left on the disk shows only now what it lacks.
+        if isinstance(error, OSError) and is_disk_full(error):
+            raise
+        raise InputError(f"The {TITLES[layer]} data have no X that can be read. Put the values there.") from error
     features, labels = ([str(name) for name in names] for names in (data.var_names, data.obs_names))
     raw = RawMatrix(
-        f"The {TITLES[layer]} AnnData", str(data.var_names.name), features, [""] * len(features), labels, values.T
+        f"The {TITLES[layer]} AnnData", str(data.var_names.name), features, [""] * len(features), labels, values
     )
     scale = data.uns.get("scale")
     return replace(
         raw, scale=scale if isinstance(scale, str) and scale in SCALES[layer] else None, build=data.uns.get("build")
     )
+
+
+def _by_feature(matrix: Any, layer: LayerName) -> Stored:
+    """Copy a matrix of samples by features to the scratch folder, in the order in which it is kept."""
+    if matrix is None:
+        raise InputError(f"The {TITLES[layer]} data have no X. Put the values there.")
+    is_by_feature = getattr(matrix, "format", None) == "csc"
+    count, width = matrix.shape[::-1] if is_by_feature else matrix.shape
+    with ScratchRows(width) as rows:
+        for start in range(0, count, step := block_rows(width)):
+            part = slice(start, min(start + step, count))
+            block = matrix[:, part].T if is_by_feature else matrix[part]
+            rows.add(block.toarray() if hasattr(block, "toarray") else block)
+        return rows.array() if is_by_feature else transposed(rows.array())

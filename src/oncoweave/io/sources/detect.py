@@ -67,7 +67,7 @@ def plan_source(source: Any, context: Context, only: LayerName | None = None) ->
     if not path.exists():
         raise InputError(f"There is no file or folder {path}. Check the path.")
     if annotated.is_annotated_file(path):
-        return annotated.plan(annotated.open_annotated(context.use(path)), only)
+        return annotated.plan(annotated.open_annotated(context.use(path), context), only)
     files = files_under(path, context)
     for portal in (cbioportal, gdc, idat):
         if portal.recognises(files):
