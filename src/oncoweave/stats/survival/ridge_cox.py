@@ -88,8 +88,12 @@ def fit_terms_alone(terms: Terms, inside: Bools, outcome: Survival) -> Floats:
 
 
 def _fit(variance: float, kernel: Floats, terms: Terms, inside: Bools, outcome: Survival) -> DualFits:
+    is_used = inside.any(axis=1)
+    used = slice(None) if is_used.all() else is_used
+
     def times_prior(rows: Floats) -> Floats:
-        product = ((variance * rows).astype(kernel.dtype, copy=False) @ kernel).astype(np.float64, copy=False)
+        product = np.zeros(rows.shape)
+        product[used] = (variance * rows[used]).astype(kernel.dtype, copy=False) @ kernel
         if len(terms.values):
             product += terms.coefficients(rows) @ terms.values
         return product

@@ -25,6 +25,8 @@ from oncoweave.stats.survival.ridge_cox import RidgeFits, Terms, fit_ridge_cox, 
 CLINICAL_VARIANCE = 0.15
 """The prior variance of a clinical term's log hazard ratio per SD."""
 _SETS_A_TASK = 26
+# A kernel of more patients than this is read from memory in every product, so more sets share each one.
+_MOST_PATIENTS_IN_CACHE, _SETS_A_LARGE_TASK = 3000, 51
 
 
 def train_ridge(
@@ -80,8 +82,9 @@ def fit_sets(kernel: Kernel, inside: Bools, outcome: Survival, terms: Terms | No
         return fit_ridge_cox(kernel.values, inside[rows], outcome, own_terms)
 
     label = "Fitting the score to each split" if terms is None else "Fitting the combined model"
+    at_once = _SETS_A_TASK if len(outcome) <= _MOST_PATIENTS_IN_CACHE else _SETS_A_LARGE_TASK
     # The kernel is too large to be worth sending to a cluster.
-    parts = list(runner.locally().map(fit, spans(len(inside), _SETS_A_TASK), label))
+    parts = list(runner.locally().map(fit, spans(len(inside), at_once), label))
     return RidgeFits(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(RidgeFits)))
 
 
