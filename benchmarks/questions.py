@@ -1,7 +1,6 @@
-"""The processor time and memory of `survival` and `compare`, on one thread.
+"""The processor time of `survival` and `compare`, on one thread.
 
 python benchmarks/questions.py speed COHORT    on tcga_coadread as imported, beside R scripts that start from its files
-python benchmarks/questions.py growth          on simulated cohorts of 20,000 genes; the largest needs 1 GB of disk
 """
 
 import argparse
@@ -21,15 +20,12 @@ COMMANDS = [
     (["compare", *STAGES, "--layers", "expression", "--no-pathways"], ["compare_from_files.R", "genes.tsv"]),
     (["compare", *STAGES], None),
 ]
-ON_SIMULATED = [["survival", "--by", "age", "--covariates", "sex,stage"], ["compare", "--by", "response"]]
-# Patients and cancer types.
-SIZES = [(1000, 2), (10_000, 20), (500, 1), (5000, 1), (2000, 1)]
 QUIET = {"env": os.environ | ONE_THREAD}
 
 
-def command(words, store, *more):
+def command(words, store):
     with TemporaryDirectory() as out:
-        return measure(*ONCOWEAVE, words[0], store, *words[1:], "--threads", 1, "--out", out, *more, **QUIET)
+        return measure(*ONCOWEAVE, words[0], store, *words[1:], "--threads", 1, "--out", out, **QUIET)
 
 
 def calls(store, analysis, options):
@@ -61,25 +57,10 @@ def speed(store, rounds):
         print(f"{' '.join(words)}: {median(ours):.2f} s" + (f", and R {median(theirs):.2f} s" if peer else ""))
 
 
-def growth():
-    for patients, cancers in SIZES:
-        with TemporaryDirectory() as folder:
-            store = Path(folder, "cohort")
-            sizes = ["--patients", patients, "--cancers", cancers, "--genes", 20_000]
-            others = ["--probes", 0, "--mirnas", 0, "--proteins", 0, "--variants", 0]
-            measure(*ONCOWEAVE, "simulate", *sizes, *others, "--out", store, **QUIET)
-            for words in ON_SIMULATED:
-                usage = command(words, store, "--memory", "1GB")
-                print(f"{words[0]}, {patients:,} in {cancers}: {usage.processor:.1f} s, {usage.megabytes:.0f} MB")
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("what", choices=["speed", "growth"])
-    parser.add_argument("cohort", nargs="?")
+    parser.add_argument("what", choices=["speed"])
+    parser.add_argument("cohort")
     parser.add_argument("--rounds", type=int, default=5)
     given = parser.parse_args()
-    if given.what == "speed":
-        speed(str(Path(given.cohort).resolve()), given.rounds)
-    else:
-        growth()
+    speed(str(Path(given.cohort).resolve()), given.rounds)
